@@ -1,0 +1,8 @@
+# BERSON on NIPS abstracts, with the settings of the paper's Table 3. Sized for one GPU.
+encoder: google-bert/bert-base-uncased
+preset: berson
+learning_rate: 5e-5
+per_device_train_batch_size: 8
+num_train_epochs: 20
+pair_loss_weight: 0.2
+eval_strategy: epoch

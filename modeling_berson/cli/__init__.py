@@ -1,0 +1,48 @@
+"""The `berson` command. Results go to standard output, and all else to standard error."""
+
+import argparse
+import importlib
+import os
+import sys
+import warnings
+from typing import Any
+
+from huggingface_hub.errors import StrictDataclassError
+
+from .. import __version__
+
+_COMMANDS = {
+    "order": "put the sentences of a file in order",
+    "evaluate": "measure a model on documents that stand in their true order",
+    "train": "train a model, from a recipe or from flags",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="berson", description="Put shuffled sentences back in order.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in _COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    command = parser.parse_args(argv[:1]).command
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            importlib.import_module(f".{command}", __name__).run(argv[1:])
+    except BrokenPipeError:
+        # The reader has all that it wants, as with `| head`. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, TypeError, OSError, StrictDataclassError) as error:
+        if os.environ.get("BERSON_TRACEBACK"):
+            raise
+        print(f"berson {command}: {' '.join(str(error).split())}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+    print(f"Warning: {message}", file=sys.stderr)

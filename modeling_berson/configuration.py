@@ -1,0 +1,140 @@
+"""The model's settings, and the presets that name whole systems."""
+
+import dataclasses
+import difflib
+from typing import Any, ClassVar
+
+from huggingface_hub.dataclasses import strict
+from transformers import AutoConfig, PreTrainedConfig
+from transformers.configuration_utils import SubConfigSpec
+
+FORMAT_VERSION = 1
+
+# What each preset puts in the two slots.
+PRESETS: dict[str, dict[str, Any]] = {
+    "berson": {"sentence_encoder_type": "pairs", "decoder_type": "relational-pointer"},
+    "berson-shared": {"sentence_encoder_type": "shared-pairs", "decoder_type": "relational-pointer"},
+    "berson-joint": {"sentence_encoder_type": "joint", "decoder_type": "relational-pointer"},
+}
+
+NOT_A_CHECKPOINT = (
+    "This is a {found!r} model, not a BERSON checkpoint, so it cannot order sentences yet. To train on top of it, use "
+    "BersonForSentenceOrdering.from_encoder_pretrained(name), or `berson train --encoder NAME`."
+)
+
+
+@strict
+class BersonConfig(PreTrainedConfig):
+    """Settings of a `BersonForSentenceOrdering`. The defaults are the paper's.
+
+    Args:
+        encoder_config: The backbone's own config.
+        sentence_encoder_type: The first slot: "pairs", "shared-pairs" or "joint".
+        decoder_type: The second slot: "relational-pointer".
+        shared_layers: How many of the backbone's lower layers read each sentence alone, in the "shared-pairs" and
+            "joint" encoders. The default is two thirds of them.
+        hidden_size: The width of the layers on top of the backbone. The default is the backbone's width.
+        num_paragraph_layers: Self-attention layers in the paragraph encoder.
+        num_attention_heads: Heads in each of them.
+        intermediate_size: The width of their feed-forward networks.
+        dropout: Dropout in the paragraph encoder.
+        pair_loss_weight: α of Eq. 16.
+        max_sentence_length: Word pieces read of a sentence. A longer one keeps its beginning and its end.
+        token_budget: Tokens in the backbone at a time, which bounds memory. The default depends on the device.
+        format_version: The layout of the checkpoint.
+    """
+
+    model_type = "berson"
+    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+    # These are square in a document's length, so `Trainer` could not join them across batches.
+    keys_to_ignore_at_inference: ClassVar = ["step_log_probabilities", "pair_logits", "sentence_vectors", "relations"]
+
+    encoder_config: dict | PreTrainedConfig | None = None
+    sentence_encoder_type: str = "pairs"
+    # Not plain `decoder`, which transformers would take for a sub-config.
+    decoder_type: str = "relational-pointer"
+    shared_layers: int | None = None
+    hidden_size: int | None = None
+    num_paragraph_layers: int = 2
+    num_attention_heads: int = 8
+    intermediate_size: int = 2048
+    dropout: float | int = 0.1
+    pair_loss_weight: float | int = 0.2
+    max_sentence_length: int = 64
+    token_budget: int | None = None
+    format_version: int = FORMAT_VERSION
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        backbone: Any = self.encoder_config
+        if self.hidden_size is None:
+            self.hidden_size = backbone.hidden_size
+        if self.shared_layers is None and self.sentence_encoder_type != "pairs":
+            self.shared_layers = 2 * backbone.num_hidden_layers // 3
+        _check_values(self)
+
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        # transformers only warns about a foreign model type, and would go on to build a random model.
+        if config_dict.get("model_type", cls.model_type) != cls.model_type:
+            raise ValueError(NOT_A_CHECKPOINT.format(found=config_dict["model_type"]))
+        if config_dict.get("format_version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise ValueError(
+                f"This checkpoint has format version {config_dict['format_version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade modeling_berson."
+            )
+        return super().from_dict(config_dict, **kwargs)
+
+
+def setting_names() -> list[str]:
+    """The fields of `BersonConfig` that a user may choose."""
+    fixed = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {"encoder_config", "format_version"}
+    return [field.name for field in dataclasses.fields(BersonConfig) if field.name not in fixed]
+
+
+def preset_settings(preset: str, overrides: dict[str, Any]) -> dict[str, Any]:
+    """A preset's settings under a user's overrides. transformers would keep a misspelt name in silence."""
+    if preset not in PRESETS:
+        raise ValueError(f"Unknown preset {preset!r}. Choose one of: {', '.join(PRESETS)}.")
+    check_names(overrides, setting_names(), "model setting")
+    return PRESETS[preset] | overrides
+
+
+def change_encoder_settings(encoder_config: PreTrainedConfig, settings: dict[str, Any]) -> None:
+    check_names(settings, [*encoder_config.to_dict(), *encoder_config.attribute_map], "encoder setting")
+    encoder_config.update(settings)
+
+
+def check_names(given: Any, known: list[str], kind: str) -> None:
+    """Refuse a name that is not known, and suggest the nearest that is."""
+    for name in given:
+        if name not in known:
+            nearest = difflib.get_close_matches(str(name), known, n=1)
+            raise ValueError(f"Unknown {kind} {name!r}." + (f" Did you mean {nearest[0]!r}?" if nearest else ""))
+
+
+def _check_values(config: Any) -> None:
+    for slot in ("sentence_encoder_type", "decoder_type"):
+        choices = sorted({preset[slot] for preset in PRESETS.values()})
+        if getattr(config, slot) not in choices:
+            raise ValueError(f"Unknown {slot} {getattr(config, slot)!r}. Choose one of: {', '.join(choices)}.")
+    for name in ("hidden_size", "num_attention_heads", "intermediate_size", "max_sentence_length", "token_budget"):
+        if getattr(config, name) is not None and getattr(config, name) < 1:
+            raise ValueError(f"{name} must be at least 1, not {getattr(config, name)}.")
+    if config.hidden_size % config.num_attention_heads:
+        raise ValueError(
+            f"hidden_size ({config.hidden_size}) must be a multiple of num_attention_heads "
+            f"({config.num_attention_heads}). Change either."
+        )
+    backbone = config.encoder_config
+    if config.sentence_encoder_type == "pairs" and config.shared_layers:
+        raise ValueError('The "pairs" encoder shares no layers. Use preset="berson-shared" with shared_layers.')
+    if not 0 <= (config.shared_layers or 0) < backbone.num_hidden_layers:
+        raise ValueError(f"shared_layers must be from 0 to {backbone.num_hidden_layers - 1} for this backbone.")
+    # A pair has up to four special tokens, and RoBERTa never uses its first two positions.
+    longest = (getattr(backbone, "max_position_embeddings", 512) - 6) // 2
+    if config.max_sentence_length > longest:
+        raise ValueError(
+            f"Two sentences of max_sentence_length={config.max_sentence_length} do not fit in this backbone's "
+            f"positions. Use at most {longest}."
+        )

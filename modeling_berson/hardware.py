@@ -1,0 +1,42 @@
+"""What the machine at hand is good at."""
+
+import ctypes
+import functools
+import os
+import platform
+
+import torch
+
+# From glibc's malloc.h.
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """Half precision only where the hardware has it. Emulated, it is several times slower than fp32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    if device.type == "cpu" and _cpu_has("avx512_bf16", "amx_bf16"):
+        return torch.bfloat16
+    return torch.float32
+
+
+def has_int8_products() -> bool:
+    """Without VNNI, a CPU's int8 products are no faster, and their 16-bit sums can overflow."""
+    return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
+
+
+def _cpu_has(*features: str) -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return any(capabilities.get(feature) for feature in features)
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Have glibc reuse large buffers. By default it hands each back to the system, to be faulted in again.
+
+    This holds for the whole process, unless its environment has set either threshold.
+    """
+    if platform.libc_ver()[0] == "glibc" and not {"MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"} & set(os.environ):
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, 64 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)

@@ -1,0 +1,72 @@
+"""A copy of a model that is tuned for ordering on one device. The original stays as it is, fit for training."""
+
+import copy
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .hardware import fastest_dtype, keep_freed_memory
+from .modeling import BersonForSentenceOrdering
+
+BACKENDS = ["torch"]
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torch.dtype:
+    if dtype in (None, "auto"):
+        return fastest_dtype(device)
+    if (name := str(dtype).removeprefix("torch.")) not in _DTYPES:
+        raise ValueError(f"Unknown dtype {dtype!r}. Choose one of: auto, {', '.join(_DTYPES)}.")
+    return _DTYPES[name]
+
+
+def tuned_copy(
+    model: BersonForSentenceOrdering, device: torch.device, dtype: torch.dtype, backend: str = "torch"
+) -> Any:
+    """The layers that read tokens run in `dtype`, and the few above them in fp32, whatever the checkpoint's type."""
+    keep_freed_memory()
+    token_level = {*model.backbone.parameters(), *model.sentence_encoder.word_attention.parameters()}
+    # Handing `deepcopy` the cast weights saves a whole copy in the old type.
+    cast: dict[int, Any] = {
+        id(weight): nn.Parameter(
+            weight.detach().to(device, dtype if weight in token_level else torch.float32, copy=True), False
+        )
+        for weight in model.parameters()
+    }
+    tuned = copy.deepcopy(model, cast).to(device).eval()
+    # Accelerate leaves its autocast wrapper on a model that it has trained.
+    vars(tuned).pop("forward", None)
+    if device.type == "cpu" and _can_pack(dtype):
+        _pack_linear_layers(tuned.backbone)
+    return tuned
+
+
+class _PackedLinear(nn.Module):
+    """A linear layer whose weight is laid out for oneDNN once, as `torch.compile` would, instead of at every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 1024)
+        self.bias = linear.bias
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+
+
+def _can_pack(dtype: torch.dtype) -> bool:
+    """These operators are private to PyTorch, so try them before relying on them."""
+    try:
+        linear = nn.utils.skip_init(nn.Linear, 4, 4, dtype=dtype).requires_grad_(False)
+        _PackedLinear(linear)(torch.zeros(1, 4, dtype=dtype))
+    except (AttributeError, RuntimeError):
+        return False
+    return True
+
+
+def _pack_linear_layers(module: nn.Module) -> None:
+    for name, child in module.named_children():
+        if type(child) is nn.Linear:
+            setattr(module, name, _PackedLinear(child))
+        else:
+            _pack_linear_layers(child)

@@ -1,0 +1,122 @@
+"""Sentences to tensors."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import torch
+from transformers import BatchEncoding, PreTrainedTokenizerBase
+
+from .configuration import BersonConfig
+
+PADDING = -100
+
+
+class BersonProcessor:
+    """Tokenises documents for `BersonForSentenceOrdering`, each sentence once. The model forms the pairs.
+
+    Calling it on a list of documents, each a list of sentences, gives:
+
+    - `input_ids`, `attention_mask` [documents, sentences, tokens]: every sentence as `[CLS] words [SEP]`.
+    - `sentence_ids` [documents, sentences]: each sentence's rank in an order that depends on its text alone. Identical
+      sentences share an id, and padding is -100.
+    - `separator_ids` [documents, 0 or 1]: the second separator that RoBERTa and its kin expect inside a pair.
+    """
+
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: BersonConfig) -> None:
+        if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:
+            raise ValueError("The tokenizer has no [CLS] or no [SEP] token. Use a BERT-style encoder's tokenizer.")
+        self.tokenizer = tokenizer
+        self.config = config
+
+    def __call__(self, documents: Iterable[Iterable[str]]) -> BatchEncoding:
+        texts = [as_sentences(document, f"Document {index}") for index, document in enumerate(documents)]
+        if not texts:
+            raise ValueError("There are no documents. Pass a list of documents, each a list of sentences.")
+        tokens = self._tokenize({sentence for document in texts for sentence in document})
+        shape = (len(texts), max(1, *map(len, texts)), max(map(len, tokens.values()), default=1))
+        input_ids = torch.full(shape, self.tokenizer.pad_token_id or 0)
+        attention_mask = torch.zeros(shape, dtype=torch.long)
+        sentence_ids = torch.full(shape[:2], PADDING)
+        for row, document in enumerate(texts):
+            ranks = {sentence: rank for rank, sentence in enumerate(sorted(set(document), key=fingerprint))}
+            for column, sentence in enumerate(document):
+                ids = tokens[sentence]
+                input_ids[row, column, : len(ids)] = torch.tensor(ids)
+                attention_mask[row, column, : len(ids)] = 1
+                sentence_ids[row, column] = ranks[sentence]
+        extra_separators = max(0, self.tokenizer.num_special_tokens_to_add(pair=True) - 3)
+        return BatchEncoding(
+            {
+                "input_ids": input_ids,
+                "attention_mask": attention_mask,
+                "sentence_ids": sentence_ids,
+                "separator_ids": torch.full((len(texts), extra_separators), self.tokenizer.sep_token_id),
+            }
+        )
+
+    def _tokenize(self, sentences: set[str]) -> dict[str, list[int]]:
+        if not sentences:
+            return {}
+        # Lone surrogates crash the tokenizer, and a "[SEP]" in a user's sentence is only text.
+        readable = [sentence.encode(errors="replace").decode() for sentence in sentences]
+        pieces = self.tokenizer(readable, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return {sentence: self._frame(ids) for sentence, ids in zip(sentences, pieces["input_ids"], strict=True)}
+
+    def _frame(self, ids: list[int]) -> list[int]:
+        limit = self.config.max_sentence_length
+        if len(ids) > limit:
+            ending = limit // 4
+            ids = ids[: limit - ending] + ids[len(ids) - ending :]
+        # Word attention needs at least one word to look at.
+        placeholder = self.tokenizer.unk_token_id or self.tokenizer.sep_token_id
+        return [self.tokenizer.cls_token_id, *(ids or [placeholder]), self.tokenizer.sep_token_id]
+
+
+class DataCollatorForSentenceOrdering:
+    """Makes a training batch, with `labels`, from records whose "sentences" stand in their true order.
+
+    Build it from a `BersonProcessor`, or from a tokenizer and the model's config.
+    """
+
+    def __init__(self, processor: BersonProcessor | PreTrainedTokenizerBase, config: BersonConfig | None = None):
+        if not isinstance(processor, BersonProcessor):
+            if config is None:
+                raise TypeError("Pass the config too: DataCollatorForSentenceOrdering(tokenizer, model.config).")
+            processor = BersonProcessor(processor, config)
+        self.processor = processor
+        # `Trainer` looks here for a tokenizer to save with each checkpoint.
+        self.tokenizer = processor.tokenizer
+
+    def __call__(self, records: Sequence[Mapping[str, Any] | Sequence[str]]) -> BatchEncoding:
+        documents = [as_sentences(record, f"Record {index} of the batch") for index, record in enumerate(records)]
+        # Sorting by fingerprint hides the true order as a shuffle would, and leaves no random state to resume.
+        shown = [sorted(range(len(document)), key=lambda i: fingerprint(document[i])) for document in documents]
+        batch = self.processor([[document[i] for i in order] for document, order in zip(documents, shown, strict=True)])
+        batch["labels"] = torch.full_like(batch["sentence_ids"], PADDING)
+        for row, order in enumerate(shown):
+            batch["labels"][row, : len(order)] = torch.tensor(order, dtype=torch.long).argsort()
+        return batch
+
+
+def fingerprint(text: str) -> bytes:
+    """A sort key that says nothing about where a sentence belongs. The alphabet would, for numbered steps."""
+    return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
+
+
+def as_sentences(document: Any, name: str) -> list[str]:
+    """The sentences of a document given as a sequence of strings, or as a record with "sentences"."""
+    if isinstance(document, Mapping):
+        if "sentences" not in document:
+            raise ValueError(f'{name} has no "sentences", only {list(document)}. Pass {{"sentences": [...]}}.')
+        document = document["sentences"]
+    if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
+        raise TypeError(
+            f"{name} must be a list of sentences, not {type(document).__name__}. "
+            'Pass, for example, ["So they ran inside.", "It began to rain."].'
+        )
+    sentences = list(document)
+    for index, sentence in enumerate(sentences):
+        if not isinstance(sentence, str):
+            raise TypeError(f"{name}, sentence {index} is {sentence!r:.40}, not a string. Remove or convert it.")
+    return sentences

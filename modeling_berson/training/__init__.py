@@ -1,0 +1,1 @@
+"""Training on `transformers.Trainer`, as `berson train` does it."""

@@ -1,0 +1,173 @@
+"""The settings of a run, from a YAML recipe and from flags."""
+
+import argparse
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+import yaml
+from transformers import HfArgumentParser, TrainingArguments
+
+from ..configuration import PRESETS, BersonConfig, check_names, setting_names
+from ..hardware import fastest_dtype
+
+# Where these differ from the defaults of `TrainingArguments`.
+_DEFAULTS = {
+    "output_dir": None,
+    "eval_strategy": "steps",
+    "eval_steps": 0.1,
+    "save_steps": 0.1,
+    "logging_steps": 0.05,
+    "save_total_limit": 2,
+    "metric_for_best_model": "kendall_tau",
+    "load_best_model_at_end": True,
+    "ddp_find_unused_parameters": False,
+    "disable_tqdm": False,
+}
+
+
+def _option(default: Any, help: str, **metadata: Any) -> Any:
+    return field(default=default, metadata={"help": help, **metadata})
+
+
+@dataclass
+class RunArguments:
+    """What to train, and on what."""
+
+    data: str | None = _option(None, "A file of documents in their true order, or a folder of splits.")
+    validation_data: str | None = _option(None, "A file to validate on, in place of the folder's validation split.")
+    encoder: str | None = _option(None, "The backbone of a new model: a folder or a Hub id.")
+    preset: str | None = _option(None, "The system to build, by default berson.", choices=list(PRESETS))
+    model: str | None = _option(None, "A BERSON checkpoint to go on training, in place of --encoder and --preset.")
+    encoder_settings: str | None = _option(None, "Changes to the backbone's config, as a JSON object.")
+    head_learning_rate: float | None = _option(None, "The rate of the new layers, by default --learning-rate.")
+    freeze_word_embeddings: bool = _option(False, "Leave the backbone's word embeddings as they are.")
+    max_train_samples: int | None = _option(None, "Train on a seeded sample of this many documents.")
+    max_train_sentences: int | None = _option(None, "Train only on documents of at most this many sentences.")
+    max_eval_samples: int | None = _option(None, "Validate on a seeded sample of this many documents.")
+    num_beams: int = _option(16, "The width of the search in validation.")
+    teacher: str | None = _option(None, "A checkpoint to learn from. Without --encoder, the student starts as a copy.")
+    teacher_weight: float = _option(0.5, "The teacher's share of the loss, against the true order's.")
+    teacher_feature_weight: float = _option(10.0, "The weight of matching its vectors, for a student that is a copy.")
+    max_taught_sentences: int | None = _option(None, "Longer documents are learnt from their true order alone.")
+    teacher_cache: str | None = _option(None, "Where the teacher's outputs are kept, by default in the Hub's cache.")
+    teacher_backend: str = _option("torch", "The backend that runs the teacher, as in the pipeline.")
+
+    def __post_init__(self) -> None:
+        if not self.data:
+            raise ValueError("There is nothing to train on. Pass --data, a file or a folder of splits.")
+        if not (self.encoder or self.model or self.teacher):
+            raise ValueError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model CHECKPOINT.")
+        if self.model and (self.encoder or self.preset):
+            raise ValueError("--model has its own backbone and preset. Leave out --encoder and --preset, or --model.")
+        if not 0 <= self.teacher_weight <= 1:
+            raise ValueError(f"--teacher-weight must be from 0 to 1, not {self.teacher_weight}.")
+        for name, value in vars(self).items():
+            if name.startswith(("max_", "num_")) and value is not None and value < 1:
+                raise ValueError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+
+
+@dataclass
+class Settings:
+    run: RunArguments
+    model: dict[str, Any]  # the fields of `BersonConfig` that were given
+    training: dict[str, Any]  # the fields of `TrainingArguments` that were given
+
+    def training_arguments(self, *, validates: bool) -> TrainingArguments:
+        values = _DEFAULTS | self.training
+        # The best checkpoint can only be kept if it is saved when it is measured, so either schedule sets both.
+        for one, other in (("eval", "save"), ("save", "eval")):
+            for part in ("strategy", "steps"):
+                given = self.training.get(f"{one}_{part}")
+                if given not in (None, "no", "best") and f"{other}_{part}" not in self.training:
+                    values[f"{other}_{part}"] = given
+        if not validates or values["eval_strategy"] == "no":
+            values |= {"eval_strategy": "no", "load_best_model_at_end": False, "metric_for_best_model": None}
+        if values.get("save_strategy") == "no":
+            values["load_best_model_at_end"] = False
+        accelerator = None if values.get("use_cpu") else torch.accelerator.current_accelerator(check_available=True)
+        # transformers allows bf16 and several processes on a CPU only when told that it is one.
+        values["use_cpu"] = accelerator is None
+        if "bf16" not in values and "fp16" not in values:
+            dtype = fastest_dtype(accelerator or torch.device("cpu"))
+            values |= {"bf16": dtype == torch.bfloat16, "fp16": dtype == torch.float16}
+        return TrainingArguments(**values)
+
+
+class _Parser(HfArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message[0].upper()}{message[1:]}. See `berson train --help`.")
+
+
+def parse_settings(argv: list[str]) -> Settings:
+    """Flags override the recipe, whose keys are the flags' names."""
+    parser = _build_parser()
+    given = _parse(parser, argv)
+    if recipe := given.pop("recipe", None):
+        try:
+            defaults = _parse(parser, _recipe_flags(Path(recipe), parser))
+        except ValueError as error:
+            raise ValueError(f"{recipe}: {error}") from None
+        # A starting point on the command line replaces the recipe's.
+        replaced = ("encoder", "preset") if "model" in given else ("model",) if "encoder" in given else ()
+        given = {name: value for name, value in defaults.items() if name not in replaced} | given
+    if not given.get("output_dir"):
+        raise ValueError("Say where to save the model, with --output-dir.")
+    run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}
+    model = {name: given.pop(name) for name in setting_names() if name in given}
+    return Settings(RunArguments(**run), model, given)
+
+
+def _build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        [RunArguments, TrainingArguments],
+        prog="berson train",
+        usage="berson train [RECIPE.yaml] --data DATA [--encoder E --preset P | --model M] --output-dir D [flags]",
+        description="Train a sentence orderer. Run the same command again to resume.",
+        allow_abbrev=False,
+        formatter_class=argparse.HelpFormatter,
+    )
+    parser.add_argument("recipe", nargs="?", help="A YAML file whose keys are the names of these flags.")
+    group = parser.add_argument_group("model settings", "The fields of BersonConfig.")
+    types = {"sentence_encoder_type": str, "decoder_type": str, "dropout": float, "pair_loss_weight": float}
+    for name in setting_names():
+        flags = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
+        default = getattr(BersonConfig, name)
+        group.add_argument(*flags, type=types.get(name, int), help=None if default is None else f"Default: {default}.")
+    # Only what the user gave is parsed, so that it can be told from a default.
+    for action in parser._actions:
+        action.default = argparse.SUPPRESS if action.option_strings else None
+    return parser
+
+
+def _parse(parser: argparse.ArgumentParser, argv: list[str]) -> dict[str, Any]:
+    known = [flag for action in parser._actions for flag in action.option_strings]
+    check_names([word.split("=")[0] for word in argv if word.startswith("--")], known, "flag")
+    return {name: value for name, value in vars(parser.parse_args(argv)).items() if value is not None}
+
+
+def _recipe_flags(path: Path, parser: argparse.ArgumentParser) -> list[str]:
+    """Going through the parser gives a recipe's values the flags' checks, and reads YAML's "2e-5" as a number."""
+    if not path.is_file():
+        raise ValueError("There is no such recipe. Check the path.")
+    try:
+        recipe = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise ValueError(f"This is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(recipe, dict):
+        raise ValueError("A recipe has one `name: value` a line, such as `learning_rate: 2e-5`.")
+    recipe = {str(name).replace("-", "_"): value for name, value in recipe.items() if value is not None}
+    check_names(recipe, [action.dest for action in parser._actions if action.option_strings], "setting")
+    flags = []
+    for name, value in recipe.items():
+        if isinstance(value, list):
+            flags += [f"--{name}", *map(str, value)]
+        elif value is False and name.endswith("_strategy"):
+            # YAML reads a bare `no` as false.
+            flags.append(f"--{name}=no")
+        else:
+            flags.append(f"--{name}={json.dumps(value) if isinstance(value, dict) else value}")
+    return flags

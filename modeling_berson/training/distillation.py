@@ -1,0 +1,132 @@
+"""Learning from a trained checkpoint, whose outputs for each document are computed once and kept on disk.
+
+The collator shows a document in an order that depends on its text alone, so a teacher's outputs line up with a
+student's whatever their tokenizers.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import PartialState
+from huggingface_hub import cached_assets_path
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+from torch.nn import functional
+from tqdm.auto import tqdm
+from transformers import AutoTokenizer
+
+from ..batching import batches
+from ..decoders import mean_where, pair_mask
+from ..hardware import fastest_dtype
+from ..inference import tuned_copy
+from ..modeling import BersonForSentenceOrdering
+from ..processing import PADDING, DataCollatorForSentenceOrdering, as_sentences, fingerprint
+from .arguments import RunArguments
+
+# The teacher's outputs that are kept, and how many of their leading dimensions count sentences.
+_OUTPUTS = {"step_log_probabilities": 2, "pair_logits": 2, "sentence_vectors": 1, "relations": 2}
+
+
+class Lessons:
+    """A teacher's outputs, a file a document, in a folder named for its weights and its precision."""
+
+    def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
+        self.longest = run.max_taught_sentences
+        teacher = BersonForSentenceOrdering.from_pretrained(run.teacher)
+        root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
+        self.folder = root / f"{_digest(teacher)}-{run.teacher_backend}-{fastest_dtype(device)}".replace("torch.", "")
+
+        state = PartialState()
+        distinct = {self.path(document): document for document in documents if self.covers(document)}
+        share = list(distinct.items())[state.process_index :: state.num_processes]
+        missing = sorted((document for path, document in share if not path.exists()), key=len)
+        if missing:
+            collator = DataCollatorForSentenceOrdering(AutoTokenizer.from_pretrained(run.teacher), teacher.config)
+            teacher = tuned_copy(teacher, device, fastest_dtype(device), run.teacher_backend)
+            for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
+                with torch.no_grad():
+                    self._save(batch, teacher(**collator(batch).to(device)))
+        state.wait_for_everyone()
+
+    def covers(self, document: list[str]) -> bool:
+        return 2 <= len(document) <= (self.longest or len(document))
+
+    def path(self, document: list[str]) -> Path:
+        name = fingerprint(json.dumps(document)).hex()
+        return self.folder / name[:2] / f"{name}.safetensors"
+
+    def _save(self, documents: list[list[str]], outputs: Any) -> None:
+        for row, document in enumerate(documents):
+            lesson = {
+                name: outputs[name][(row, *[slice(len(document))] * square)].to("cpu", torch.float16).contiguous()
+                for name, square in _OUTPUTS.items()
+            }
+            path = self.path(document)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # A killed run must not leave half a file under the real name.
+            save_file(lesson, partial := path.with_suffix(f".{os.getpid()}"))
+            partial.replace(path)
+
+
+class LessonCollator(DataCollatorForSentenceOrdering):
+    """Adds "lessons" to a batch: for each document the teacher's outputs, or nothing."""
+
+    def __init__(self, tokenizer: Any, config: Any, lessons: Lessons) -> None:
+        super().__init__(tokenizer, config)
+        self.lessons = lessons
+
+    def __call__(self, records: Any) -> Any:
+        documents = [as_sentences(record, "A record") for record in records]
+        paths = [self.lessons.path(document) if self.lessons.covers(document) else None for document in documents]
+        # Validation documents come through here too, and have no lesson.
+        lessons = [load_file(path) if path and path.exists() else {} for path in paths]
+        return {**super().__call__(documents), "lessons": lessons}
+
+
+def distillation_loss(student: Any, labels: Tensor, lessons: list[Any], run: RunArguments, config: Any) -> Tensor:
+    """What teaching adds to Eq. 16, averaged over the documents.
+
+    Both of its cross-entropies are linear in their targets, so moving `teacher_weight` of each target from the truth to
+    the teacher's distribution adds that share of the difference. A student that began as the teacher's copy shares its
+    vector spaces, and is drawn to its x_i and C_ij too.
+    """
+    total = student.loss.new_zeros(())
+    for row, lesson in enumerate(lessons):
+        if not lesson:
+            continue
+        order = labels[row][labels[row] != PADDING]
+        size = len(order)
+        own = {name: student[name][(row, *[slice(size)] * square)].float() for name, square in _OUTPUTS.items()}
+        is_pair = pair_mask(torch.ones_like(order, dtype=torch.bool)[None])
+        places = order.argsort()
+
+        step_shift = lesson["step_log_probabilities"].float().softmax(-1) - functional.one_hot(order, size)
+        pointer = -(step_shift * own["step_log_probabilities"].nan_to_num(neginf=0)).sum() / (size - 1)
+        pair_shift = lesson["pair_logits"].float().softmax(-1) - functional.one_hot(
+            (places[:, None] > places).long(), 2
+        )
+        pairs = mean_where(-(pair_shift * own["pair_logits"].log_softmax(-1)).sum(-1)[None], is_pair)[0]
+        total = total + run.teacher_weight * (pointer + config.pair_loss_weight * pairs)
+
+        if not (run.encoder or run.model):
+            total = total + run.teacher_feature_weight * (
+                _relative_error(own["relations"][is_pair[0]], lesson["relations"][is_pair[0]].float())
+                + _relative_error(own["sentence_vectors"], lesson["sentence_vectors"].float())
+            )
+    return total / len(lessons)
+
+
+def _relative_error(vectors: Tensor, targets: Tensor) -> Tensor:
+    return functional.mse_loss(vectors, targets) / targets.square().mean()
+
+
+def _digest(teacher: Any) -> str:
+    digest = hashlib.blake2b(teacher.config.to_json_string().encode(), digest_size=8)
+    for weight in teacher.state_dict().values():
+        digest.update(weight.float().contiguous().numpy())
+    return digest.hexdigest()

@@ -1,0 +1,52 @@
+"""`Trainer`, with a learning rate for the new layers and validation by search."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import EvalPrediction, Trainer
+
+from ..evaluation import ordering_metrics
+from .arguments import RunArguments
+from .distillation import distillation_loss
+
+
+class BersonTrainer(Trainer):
+    def __init__(self, *, run: RunArguments, **kwargs: Any) -> None:
+        super().__init__(compute_metrics=_measure, **kwargs)
+        self.run = run
+
+    def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
+        is_new = self.optimizer is None
+        optimizer = super().create_optimizer(model)
+        if is_new and self.run.head_learning_rate is not None:
+            backbone = set(self.model.backbone.parameters())
+            for group in list(optimizer.param_groups):
+                head = [parameter for parameter in group["params"] if parameter not in backbone]
+                group["params"] = [parameter for parameter in group["params"] if parameter in backbone]
+                optimizer.add_param_group(group | {"params": head, "lr": self.run.head_learning_rate})
+        return optimizer
+
+    def compute_loss(self, model: nn.Module, inputs: Any, return_outputs: bool = False, **kwargs: Any) -> Any:
+        lessons = inputs.get("lessons")
+        outputs = model(**{name: value for name, value in inputs.items() if name != "lessons"})
+        loss = outputs.loss
+        if lessons is not None:
+            loss = loss + distillation_loss(outputs, inputs["labels"], lessons, self.run, self.model.config)
+        return (loss, outputs) if return_outputs else loss
+
+    @torch.no_grad()
+    def prediction_step(self, model: nn.Module, inputs: Any, *args: Any, **kwargs: Any) -> tuple[Tensor, Any, Tensor]:
+        """The loss and the search share one pass through the backbone."""
+        inputs = self._prepare_inputs(dict(inputs))
+        inputs.pop("lessons", None)
+        labels, ids = inputs.pop("labels"), inputs["sentence_ids"]
+        with self.accelerator.autocast():
+            encoded = self.model._encode(**inputs)
+        orders = self.model._search(*encoded, ids, self.run.num_beams).orders
+        return self.model._score(*encoded, labels).loss, (orders, ids), labels
+
+
+def _measure(evaluation: EvalPrediction) -> dict[str, float]:
+    orders, sentence_ids = evaluation.predictions
+    return ordering_metrics(orders, evaluation.label_ids, sentence_ids)
