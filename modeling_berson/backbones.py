@@ -16,9 +16,6 @@ from transformers.activations import ACT2FN
 
 from .packing import Packing
 
-# These count positions from just after the padding token's id.
-_OFFSET_POSITIONS = {"roberta", "xlm-roberta", "camembert", "mpnet"}
-
 
 class Reader:
     """Reads whole sequences with any encoder."""
@@ -33,8 +30,9 @@ class Reader:
         return packing.unpad(self.backbone(**inputs, attention_mask=packing.mask.long()).last_hidden_state)
 
     def _inputs(self, ids: Tensor, segments: Tensor, positions: Tensor) -> dict[str, Tensor]:
-        if self.config.model_type in _OFFSET_POSITIONS:
-            positions = positions + self.config.pad_token_id + 1
+        # RoBERTa and its kin count positions from just after the padding token's id.
+        if (padding := getattr(getattr(self.backbone, "embeddings", None), "padding_idx", None)) is not None:
+            positions = positions + padding + 1
         inputs = {"input_ids": ids, "position_ids": positions}
         if getattr(self.config, "type_vocab_size", 0) > 1:
             inputs["token_type_ids"] = segments
@@ -129,7 +127,7 @@ class BertReader(LayerReader):
         attention_dropout = getattr(self.config, names.attention_dropout) * training
         dropout = getattr(self.config, names.dropout) * training
         heads = (self.config.num_attention_heads, -1)
-        if torch.is_autocast_enabled(states.device.type):
+        if torch.amp.is_autocast_available(states.device.type) and torch.is_autocast_enabled(states.device.type):
             # Left in fp32, the residual stream would be cast again before every product.
             states = states.to(torch.get_autocast_dtype(states.device.type))
         for depth in depths:
@@ -178,6 +176,8 @@ def _activation(name: str) -> Callable[[Tensor], Tensor]:
 
 
 def reader_for(backbone: Any) -> Reader:
+    if hasattr(backbone, "tuned_reader"):
+        return backbone.tuned_reader
     config = backbone.config
     if config.model_type == "modernbert":
         return ModernBertReader(backbone)

@@ -42,6 +42,11 @@ class Cursor(Protocol):
 class Decoder(nn.Module):
     """A decoder's `forward` turns `EncodedDocuments` into a `Cursor`. That is all the search needs of it."""
 
+    @property
+    def dtype(self) -> torch.dtype:
+        # Not from `parameters()`, which is empty in a `DataParallel` replica.
+        return next(module.weight.dtype for module in self.modules() if isinstance(module, nn.Linear))
+
     def pair_logits(self, documents: EncodedDocuments) -> Tensor:
         """[documents, sentences, sentences, 2]: the row's sentence is before, or after, the column's."""
         raise NotImplementedError

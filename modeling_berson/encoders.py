@@ -84,7 +84,7 @@ class SentenceEncoder(nn.Module):
 
         chunks = self.chunks(lengths, ids.device)
         read_order = torch.cat(chunks)
-        return _unsort(map_chunks(read, chunks), spans(starts[read_order], lengths[read_order]))
+        return _unsort(map_chunks(read, chunks, ids.device), spans(starts[read_order], lengths[read_order]))
 
 
 class PairEncoder(SentenceEncoder):
@@ -146,7 +146,7 @@ class PairEncoder(SentenceEncoder):
             return torch.cat([states[:, :1].to(pooled.dtype), pooled], dim=1)
 
         chunks = self.chunks(lengths[pairs].sum(1), device)
-        return _unsort(map_chunks(read, chunks), torch.cat(chunks))
+        return _unsort(map_chunks(read, chunks, device), torch.cat(chunks))
 
 
 class JointEncoder(SentenceEncoder):
@@ -196,7 +196,7 @@ class JointEncoder(SentenceEncoder):
 
         chunks = self.chunks(document_lengths, device)
         read_order = torch.cat(chunks)
-        return _unsort(map_chunks(read, chunks), spans(first_sentences[read_order], counts[read_order]))
+        return _unsort(map_chunks(read, chunks, device), spans(first_sentences[read_order], counts[read_order]))
 
 
 class ParagraphEncoder(nn.Module):

@@ -21,7 +21,6 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 
 
 def has_int8_products() -> bool:
-    """Without VNNI, a CPU's int8 products are no faster, and their 16-bit sums can overflow."""
     return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
 
 

@@ -1,19 +1,29 @@
 """A copy of a model that is tuned for ordering on one device. The original stays as it is, fit for training."""
 
 import copy
+import warnings
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from .hardware import fastest_dtype, keep_freed_memory
+from .hardware import fastest_dtype, has_int8_products, keep_freed_memory
+from .int8 import Int8Reader
 from .modeling import BersonForSentenceOrdering
 
-BACKENDS = ["torch"]
+BACKENDS = ["torch", "int8"]
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
 
-def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torch.dtype:
+def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device, backend: str) -> torch.dtype:
+    if backend not in BACKENDS:
+        raise ValueError(f"Unknown backend {backend!r}. Choose one of: {', '.join(BACKENDS)}.")
+    if backend == "int8":
+        if device.type != "cpu" or dtype not in (None, "auto"):
+            raise ValueError('backend="int8" runs on a CPU, in its own type. Pass device="cpu" and no dtype.')
+        if not has_int8_products():
+            warnings.warn('This CPU has no VNNI, so backend="int8" may be no faster than the default.', stacklevel=2)
+        return torch.float32
     if dtype in (None, "auto"):
         return fastest_dtype(device)
     if (name := str(dtype).removeprefix("torch.")) not in _DTYPES:
@@ -21,9 +31,7 @@ def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device) -> torc
     return _DTYPES[name]
 
 
-def tuned_copy(
-    model: BersonForSentenceOrdering, device: torch.device, dtype: torch.dtype, backend: str = "torch"
-) -> Any:
+def tuned_copy(model: BersonForSentenceOrdering, device: torch.device, dtype: torch.dtype, backend: str) -> Any:
     """The layers that read tokens run in `dtype`, and the few above them in fp32, whatever the checkpoint's type."""
     keep_freed_memory()
     token_level = {*model.backbone.parameters(), *model.sentence_encoder.word_attention.parameters()}
@@ -37,7 +45,9 @@ def tuned_copy(
     tuned = copy.deepcopy(model, cast).to(device).eval()
     # Accelerate leaves its autocast wrapper on a model that it has trained.
     vars(tuned).pop("forward", None)
-    if device.type == "cpu" and _can_pack(dtype):
+    if backend == "int8":
+        tuned.backbone.tuned_reader = Int8Reader(tuned.backbone)
+    elif device.type == "cpu" and _can_pack(dtype):
         _pack_linear_layers(tuned.backbone)
     return tuned
 

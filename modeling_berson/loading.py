@@ -9,7 +9,9 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoModel, PreTrainedConfig, PreTrainedModel
+from transformers import AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+
+_TOKENIZER_FILES = ("tokenizer*", "vocab*", "*.model")
 
 
 @contextlib.contextmanager
@@ -46,6 +48,13 @@ def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrain
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
     check_loading(name, {"missing_keys": missing, "mismatched_keys": report["mismatched_keys"]})
     return backbone
+
+
+def load_tokenizer(name: Any) -> Any:
+    folder = Path(str(name))
+    if folder.is_dir() and not any(file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern)):
+        raise ValueError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
+    return AutoTokenizer.from_pretrained(name)
 
 
 def check_loading(name: Any, report: dict[str, Any]) -> None:

@@ -181,12 +181,12 @@ class BersonForSentenceOrdering(PreTrainedModel):
         mask, shown = sentence_ids != PADDING, canonical_order(sentence_ids)
         rows = torch.arange(len(shown), device=shown.device)[:, None]
         is_token = attention_mask[rows, shown].bool() & mask[..., None]
-        # The host needs the lengths to plan the chunks: the last time in a batch that it waits for the device.
+        # The host needs the lengths to plan the chunks. It waits for the device once a batch, and never for a pair.
         lengths = is_token.sum(-1).cpu()
         batch = Sentences(input_ids[rows, shown][is_token], lengths[lengths > 0], lengths > 0, separator_ids[0])
         vectors, relations = self.sentence_encoder(self.backbone, batch)
         with _full_precision(shown.device):
-            dtype = next(self.decoder.parameters()).dtype
+            dtype = self.decoder.dtype
             vectors, relations = vectors.to(dtype), relations.to(dtype)
             return EncodedDocuments(vectors, relations, self.paragraph_encoder(vectors, mask), mask), shown
 
@@ -201,8 +201,8 @@ class BersonForSentenceOrdering(PreTrainedModel):
                 truth = slots.gather(1, _complete_labels(labels, documents.mask))
                 steps = follow(self.decoder(documents), documents.mask, truth)
                 loss = self.decoder.loss(documents, truth, steps, pair_logits).mean()
-                if self.training and slots.shape[1] < 2:
-                    # With no pair to read the backbone never ran, yet other processes wait for its gradients.
+                if self.training and slots.shape[1] < 3:
+                    # Such short documents leave some weights unused, yet other processes wait for their gradients.
                     loss = loss + sum(parameter.flatten()[0] for parameter in self.parameters()) * 0
                 scores = {
                     "loss": loss,

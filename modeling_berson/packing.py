@@ -35,7 +35,8 @@ class Packing:
         return self.send(torch.arange(self.longest) < self.lengths[:, None])
 
     @cached_property
-    def _slots(self) -> Tensor:
+    def slots(self) -> Tensor:
+        """[tokens], each one's place in the flattened result of `pad`."""
         return self.send(self.owners * self.longest + self.offsets)
 
     @cached_property
@@ -45,10 +46,10 @@ class Packing:
 
     def pad(self, packed: Tensor) -> Tensor:
         padded = packed.new_zeros(len(self.lengths) * self.longest, *packed.shape[1:])
-        return padded.index_copy(0, self._slots, packed).unflatten(0, (-1, self.longest))
+        return padded.index_copy(0, self.slots, packed).unflatten(0, (-1, self.longest))
 
     def unpad(self, padded: Tensor) -> Tensor:
-        return padded.flatten(0, 1).index_select(0, self._slots)
+        return padded.flatten(0, 1).index_select(0, self.slots)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, dropout: float, window: int | None = None) -> Tensor:
         """Self-attention within each sequence: [tokens, heads, width] to [tokens, heads × width]."""
@@ -115,15 +116,14 @@ def plan_chunks(lengths: Tensor, budget: int) -> list[Tensor]:
     return chunks[::-1]
 
 
-def map_chunks(read: Callable[[Tensor], Tensor], chunks: list[Tensor], *, keep_last: bool = True) -> Tensor:
+def map_chunks(read: Callable[[Tensor], Tensor], chunks: list[Tensor], device: torch.device) -> Tensor:
     """Join `read(chunk)` over the chunks, holding one chunk's activations at a time.
 
     In training the others are recomputed during the backward pass, which begins with the last chunk.
     """
-    recomputed = len(chunks) - keep_last if torch.is_grad_enabled() else 0
-    return torch.cat(
-        [
-            checkpoint(read, chunk, use_reentrant=False) if index < recomputed else read(chunk)
-            for index, chunk in enumerate(chunks)
-        ]
-    )
+    if not torch.is_grad_enabled():
+        return torch.cat([read(chunk) for chunk in chunks])
+    # `checkpoint` replays dropout and autocast only on the devices of its arguments, and a chunk is on the host.
+    witness = torch.empty(0, device=device)
+    earlier = [checkpoint(lambda chunk, _: read(chunk), chunk, witness, use_reentrant=False) for chunk in chunks[:-1]]
+    return torch.cat([*earlier, read(chunks[-1])])

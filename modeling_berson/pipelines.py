@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
+import torch
 from transformers import Pipeline
 
 from .batching import batches
@@ -32,6 +33,7 @@ class SentenceOrderingPipeline(Pipeline):
 
     Args:
         dtype: "auto" is half precision where the hardware has it. "float32" is the exact path.
+        backend: "torch", or "int8" to run the backbone in 8 bits on a CPU, which needs the `int8` extra.
         kwargs: `device`, and defaults for the options of `__call__`.
     """
 
@@ -46,11 +48,20 @@ class SentenceOrderingPipeline(Pipeline):
             raise ValueError(NOT_A_CHECKPOINT.format(found=found))
         if tokenizer is None:
             raise ValueError("The pipeline needs the model's tokenizer: pass tokenizer=... beside model=....")
-        super().__init__(_StaysPut(model), tokenizer, **({"task": "sentence-ordering"} | kwargs))
+        super().__init__(_StaysPut(model, kwargs.get("device")), tokenizer, **({"task": "sentence-ordering"} | kwargs))
         self.model = model
-        self._dtype = resolve_dtype(dtype, self.device)
+        self._dtype = resolve_dtype(dtype, self.device, backend)
+        self._backend = backend
         self._tuned = tuned_copy(model, self.device, self._dtype, backend)
         self._processor = BersonProcessor(tokenizer, self._tuned.config)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Packed and compiled weights cannot be pickled, as a pool of workers needs, but they can be made again.
+        return {name: value for name, value in vars(self).items() if name != "_tuned"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._tuned = tuned_copy(self.model, self.device, self._dtype, self._backend)
 
     @property
     def dtype(self) -> Any:
@@ -69,19 +80,19 @@ class SentenceOrderingPipeline(Pipeline):
         batch_size = self._batch_size if batch_size is None else batch_size
         batch_size = None if batch_size is None else check_count("batch_size", batch_size)
         if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self._stream([as_sentences(inputs, "The input")], batch_size, options))
+            return next(self._stream([_document(inputs, "The input")], batch_size, options))
         # Arrays and Series have `tolist`.
         if not isinstance(inputs, list | tuple) and not hasattr(inputs, "tolist"):
             return self._stream(inputs, batch_size, options)
         items = list(inputs)
         if any(isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in items):
             # Checked first, so that a bad document does not waste the work on those before it.
-            documents = [as_sentences(item, f"Document {index}") for index, item in enumerate(items)]
+            documents = [_document(item, f"Document {index}") for index, item in enumerate(items)]
             return list(self._stream(documents, batch_size, options))
         return next(self._stream([as_sentences(items, "The input")], batch_size, options))
 
     def _stream(self, inputs: Iterable[Any], batch_size: int | None, options: dict[str, Any]) -> Iterator[Any]:
-        documents = (as_sentences(item, f"Document {index}") for index, item in enumerate(inputs))
+        documents = (_document(item, f"Document {index}") for index, item in enumerate(inputs))
         return itertools.chain.from_iterable(
             self.postprocess(self.forward(self.preprocess(batch), **options))
             for batch in batches(documents, batch_size)
@@ -119,11 +130,20 @@ class SentenceOrderingPipeline(Pipeline):
 class _StaysPut:
     """Stands in for the model while `Pipeline.__init__` chooses a device, which it would move the model to."""
 
-    def __init__(self, model: BersonForSentenceOrdering) -> None:
-        self.device = model.device
+    def __init__(self, model: BersonForSentenceOrdering, asked: Any) -> None:
+        # Among several processes, `Pipeline` takes the model's device in place of the one that was asked for.
+        is_accelerator_index = isinstance(asked, int) and asked >= 0 and torch.accelerator.is_available()
+        is_named = isinstance(asked, str | torch.device)
+        self.device = torch.device(asked) if is_named or is_accelerator_index else model.device
 
     def to(self, device: Any) -> None:
         pass
+
+
+def _document(item: Any, name: str) -> list[str]:
+    if isinstance(item, Mapping) and (item.get("fixed") or item.get("before")):
+        raise ValueError(f'{name} has "fixed" or "before", but the search takes no constraints. Remove them.')
+    return as_sentences(item, name)
 
 
 def _ordering(sentences: list[str], order: list[int], log_probability: float) -> Ordering:

@@ -26,6 +26,9 @@ class BersonProcessor:
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: BersonConfig) -> None:
         if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:
             raise ValueError("The tokenizer has no [CLS] or no [SEP] token. Use a BERT-style encoder's tokenizer.")
+        # Given a folder without tokenizer files, transformers builds one that reads every word as unknown.
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise ValueError(f"The tokenizer of {tokenizer.name_or_path} has no words. Save its tokenizer there too.")
         self.tokenizer = tokenizer
         self.config = config
 
@@ -68,9 +71,12 @@ class BersonProcessor:
         if len(ids) > limit:
             ending = limit // 4
             ids = ids[: limit - ending] + ids[len(ids) - ending :]
-        # Word attention needs at least one word to look at.
         placeholder = self.tokenizer.unk_token_id or self.tokenizer.sep_token_id
-        return [self.tokenizer.cls_token_id, *(ids or [placeholder]), self.tokenizer.sep_token_id]
+        # XLM-R's tokenizer finds its special tokens in text even when told not to.
+        frame = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
+        words = [placeholder if piece in frame else piece for piece in ids]
+        # Word attention needs at least one word to look at.
+        return [frame[0], *(words or [placeholder]), frame[1]]
 
 
 class DataCollatorForSentenceOrdering:

@@ -25,7 +25,7 @@ def run(argv: list[str]) -> None:
     # Documents of like length fill their batches best.
     shuffled, references = shuffle_documents(sorted(documents, key=len), flags.seed)
     orderer = Orderer(flags)
-    predictions = [result["order"] for result in orderer(shuffled)]
+    predictions = [result["order"] for result in orderer([{"sentences": document} for document in shuffled])]
     if not orderer.state.is_main_process:
         return
     report = ordering_metrics(predictions, references, shuffled) | {

@@ -26,7 +26,7 @@ def run(argv: list[str]) -> None:
         raise ValueError(f"--output {flags.output} is the input, which would be lost. Name another file.")
 
     orderer = Orderer(flags)
-    results = orderer((record["sentences"] for record in read_records(flags.file)), top_k=flags.top_k)
+    results = orderer(read_records(flags.file), top_k=flags.top_k)
     # An input that cannot be read at all must not empty an earlier output.
     results = itertools.chain(list(itertools.islice(results, 1)), results)
     if not orderer.state.is_main_process:

@@ -1,7 +1,6 @@
 """What `order` and `evaluate` share: the model's flags, and its work spread over several processes."""
 
 import argparse
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -9,10 +8,11 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import broadcast_object_list, gather_object
 from tqdm.auto import tqdm
-from transformers import AutoTokenizer
 from transformers.utils import logging
 
+from ..batching import batches
 from ..inference import BACKENDS
+from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
 from ..pipelines import SentenceOrderingPipeline
 
@@ -47,7 +47,7 @@ class Orderer:
         model = BersonForSentenceOrdering.from_pretrained(flags.model)
         self.pipeline = SentenceOrderingPipeline(
             model,
-            AutoTokenizer.from_pretrained(flags.model),
+            load_tokenizer(flags.model),
             device=device,
             dtype=flags.dtype,
             backend=flags.backend,
@@ -55,19 +55,20 @@ class Orderer:
             batch_size=flags.batch_size,
         )
 
-    def __call__(self, documents: Iterable[list[str]], **options: Any) -> Iterator[Any]:
-        """A result for each document, in input order. Only the main process reads `documents`."""
+    def __call__(self, records: Iterable[Any], **options: Any) -> Iterator[Any]:
+        """A result for each record, in input order. Only the main process reads `records`."""
         order = self._sharded if self.state.num_processes > 1 else self.pipeline
-        total = len(documents) if isinstance(documents, list) else None
+        total = len(records) if isinstance(records, list) else None
         # `None` hides the bar unless standard error is a terminal.
         hidden = None if self.state.is_main_process else True
-        yield from tqdm(order(iter(documents), **options), total=total, unit="document", delay=2, disable=hidden)
+        yield from tqdm(order(iter(records), **options), total=total, unit="document", delay=2, disable=hidden)
 
-    def _sharded(self, documents: Iterator[list[str]], **options: Any) -> Iterator[Any]:
+    def _sharded(self, records: Iterator[Any], **options: Any) -> Iterator[Any]:
         rank, size = self.state.process_index, self.state.num_processes
-        while window := broadcast_object_list([[] if rank else list(itertools.islice(documents, _SHARE * size))])[0]:
+        windows = batches(records, _SHARE * size)
+        while window := broadcast_object_list([[] if rank else next(windows, [])])[0]:
             # Dealing them out by length gives each process about the same work.
-            share = sorted(range(len(window)), key=lambda index: len(window[index]))[rank::size]
+            share = sorted(range(len(window)), key=lambda index: len(window[index]["sentences"]))[rank::size]
             results = self.pipeline((window[index] for index in share), **options)
             gathered = dict(gather_object(list(zip(share, results, strict=True))))
             if rank == 0:

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -15,7 +16,7 @@ from ..configuration import PRESETS, BersonConfig, check_names, setting_names
 from ..hardware import fastest_dtype
 
 # Where these differ from the defaults of `TrainingArguments`.
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "output_dir": None,
     "eval_strategy": "steps",
     "eval_steps": 0.1,
@@ -88,11 +89,16 @@ class Settings:
             values |= {"eval_strategy": "no", "load_best_model_at_end": False, "metric_for_best_model": None}
         if values.get("save_strategy") == "no":
             values["load_best_model_at_end"] = False
+        if values["eval_strategy"] == "steps" and 0 < values.get("max_steps", 0) < values.get("eval_delay", 0):
+            # A recipe's run that is cut short is still validated at its end.
+            values["eval_delay"] = values["max_steps"]
         accelerator = None if values.get("use_cpu") else torch.accelerator.current_accelerator(check_available=True)
         # transformers allows bf16 and several processes on a CPU only when told that it is one.
         values["use_cpu"] = accelerator is None
         if "bf16" not in values and "fp16" not in values:
-            dtype = fastest_dtype(accelerator or torch.device("cpu"))
+            # The launcher says "no" even when it was told nothing, so only its other answers count.
+            launched = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(os.getenv("ACCELERATE_MIXED_PRECISION", ""))
+            dtype = launched or fastest_dtype(accelerator or torch.device("cpu"))
             values |= {"bf16": dtype == torch.bfloat16, "fp16": dtype == torch.float16}
         return TrainingArguments(**values)
 
@@ -164,7 +170,7 @@ def _recipe_flags(path: Path, parser: argparse.ArgumentParser) -> list[str]:
     flags = []
     for name, value in recipe.items():
         if isinstance(value, list):
-            flags += [f"--{name}", *map(str, value)]
+            flags += [f"--{name}", *map(str, value)] if value else []
         elif value is False and name.endswith("_strategy"):
             # YAML reads a bare `no` as false.
             flags.append(f"--{name}=no")

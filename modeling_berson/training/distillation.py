@@ -18,12 +18,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 from tqdm.auto import tqdm
-from transformers import AutoTokenizer
 
 from ..batching import batches
 from ..decoders import mean_where, pair_mask
-from ..hardware import fastest_dtype
-from ..inference import tuned_copy
+from ..inference import resolve_dtype, tuned_copy
+from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
 from ..processing import PADDING, DataCollatorForSentenceOrdering, as_sentences, fingerprint
 from .arguments import RunArguments
@@ -38,20 +37,22 @@ class Lessons:
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
         self.longest = run.max_taught_sentences
         teacher = BersonForSentenceOrdering.from_pretrained(run.teacher)
+        dtype = resolve_dtype("auto", device, run.teacher_backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
-        self.folder = root / f"{_digest(teacher)}-{run.teacher_backend}-{fastest_dtype(device)}".replace("torch.", "")
+        self.folder = root / f"{_digest(teacher)}-{run.teacher_backend}-{dtype}".replace("torch.", "")
 
         state = PartialState()
         distinct = {self.path(document): document for document in documents if self.covers(document)}
-        share = list(distinct.items())[state.process_index :: state.num_processes]
-        missing = sorted((document for path, document in share if not path.exists()), key=len)
-        if missing:
-            collator = DataCollatorForSentenceOrdering(AutoTokenizer.from_pretrained(run.teacher), teacher.config)
-            teacher = tuned_copy(teacher, device, fastest_dtype(device), run.teacher_backend)
-            for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
-                with torch.no_grad():
-                    self._save(batch, teacher(**collator(batch).to(device)))
-        state.wait_for_everyone()
+        share = list(distinct)[state.process_index :: state.num_processes]
+        # The second pass finds work only on machines that share no disk, each of which needs every lesson.
+        for paths in (share, list(distinct) if state.is_local_main_process else []):
+            if missing := sorted((distinct[path] for path in paths if not path.exists()), key=len):
+                collator = DataCollatorForSentenceOrdering(load_tokenizer(run.teacher), teacher.config)
+                tuned = tuned_copy(teacher, device, dtype, run.teacher_backend)
+                for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
+                    with torch.no_grad():
+                        self._save(batch, tuned(**collator(batch).to(device)))
+            state.wait_for_everyone()
 
     def covers(self, document: list[str]) -> bool:
         return 2 <= len(document) <= (self.longest or len(document))

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 import torch
-from transformers import AutoTokenizer
 
 from ..configuration import BersonConfig, change_encoder_settings, preset_settings, setting_names
+from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
 from .arguments import RunArguments
 
@@ -27,7 +27,7 @@ def starting_point(run: RunArguments, settings: dict[str, Any]) -> tuple[Any, An
         model = _student(run, settings, encoder_settings)
     if run.freeze_word_embeddings:
         model.get_input_embeddings().requires_grad_(False)
-    return model, AutoTokenizer.from_pretrained(run.encoder or run.model or run.teacher)
+    return model, load_tokenizer(run.encoder or run.model or run.teacher)
 
 
 def _checkpoint(name: str, settings: dict[str, Any], encoder_settings: dict[str, Any]) -> Any:

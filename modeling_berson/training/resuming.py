@@ -26,21 +26,33 @@ def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict[str
     return json.loads(json.dumps(description | {"documents": digest.hexdigest()}, default=str))
 
 
-def checkpoint_to_resume(folder: Path, description: dict[str, Any]) -> str | None:
-    """This run's latest whole checkpoint, if it has one. Another run's work is never overwritten."""
+def checkpoint_to_resume(folder: Path, description: dict[str, Any], named: str | None) -> str | None:
+    """The named checkpoint, or else this run's latest whole one, if any. Another run's work is never overwritten."""
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"{folder} is a file. Choose a folder for --output-dir.")
     checkpoints = sorted((step, path) for path in folder.glob("checkpoint-*") if (step := _saved_step(path)))
-    if not checkpoints and not (folder / "config.json").exists():
-        return None
-    if (recorded := _read_json(folder / _RECORD)) is None:
-        raise ValueError(f"{folder} already holds a model. Choose another --output-dir, or delete it.")
-    if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
-        raise ValueError(
-            f"{folder} holds a run with other settings ({', '.join(changed)}). Choose another --output-dir, or go on "
-            "from it regardless with --resume-from-checkpoint CHECKPOINT."
-        )
+    if checkpoints or (folder / "config.json").exists():
+        _check_same_run(folder, description)
+    if named and named.lower() != "true":
+        if not _saved_step(Path(named)):
+            raise ValueError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
+        _check_same_run(Path(named).resolve().parent, description)
+        return named
     return str(checkpoints[-1][1]) if checkpoints else None
+
+
+def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
+    """A checkpoint brings back its own rates and its best score, which would quietly overrule new settings or data."""
+    mend = f"Choose another --output-dir, with --model {folder} to train on from it."
+    if (recorded := _read_json(folder / _RECORD)) is None:
+        raise ValueError(f"{folder} already holds a model. {mend}")
+    if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
+        raise ValueError(f"{folder} holds a run with other settings ({', '.join(changed)}). {mend}")
+
+
+def is_finished(checkpoint: str) -> bool:
+    state = _read_json(Path(checkpoint, "trainer_state.json"))
+    return state["global_step"] >= state["max_steps"]
 
 
 def record_run(folder: Path, description: dict[str, Any]) -> None:

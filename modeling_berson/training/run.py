@@ -14,7 +14,7 @@ from ..processing import DataCollatorForSentenceOrdering
 from .arguments import RunArguments, Settings
 from .distillation import LessonCollator, Lessons
 from .models import starting_point
-from .resuming import checkpoint_to_resume, describe_run, record_run
+from .resuming import checkpoint_to_resume, describe_run, is_finished, record_run
 from .trainer import BersonTrainer
 
 
@@ -42,7 +42,7 @@ def train(settings: Settings) -> dict[str, Any] | None:
         )
 
     folder, description = Path(arguments.output_dir), describe_run(settings, documents + validation)
-    checkpoint = arguments.resume_from_checkpoint or checkpoint_to_resume(folder, description)
+    checkpoint = checkpoint_to_resume(folder, description, arguments.resume_from_checkpoint)
     if checkpoint and arguments.should_log:
         print(f"Resuming from {checkpoint}.", file=sys.stderr)
 
@@ -59,12 +59,14 @@ def train(settings: Settings) -> dict[str, Any] | None:
         train_dataset=[{"sentences": document} for document in documents],
         eval_dataset=[{"sentences": document} for document in validation] or None,
         data_collator=collator,
-        processing_class=tokenizer,
     )
     trainer.accelerator.wait_for_everyone()
     if arguments.should_save:
         record_run(folder, description)
-    trainer.train(resume_from_checkpoint=checkpoint)
+    if checkpoint and is_finished(checkpoint):
+        trainer.restore_finished(checkpoint)
+    else:
+        trainer.train(resume_from_checkpoint=checkpoint)
     trainer.save_model()
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
@@ -83,7 +85,7 @@ def _summary(trainer: BersonTrainer) -> dict[str, Any]:
     state = trainer.state
     kept = state.best_global_step if state.best_model_checkpoint and trainer.args.load_best_model_at_end else None
     kept = kept or state.global_step
-    measured = next((log for log in state.log_history if log["step"] == kept and "eval_kendall_tau" in log), {})
+    measured: Any = next((log for log in state.log_history if log["step"] == kept and "eval_kendall_tau" in log), {})
     return {
         "output_dir": trainer.args.output_dir,
         "steps": state.global_step,

@@ -1,10 +1,11 @@
 """`Trainer`, with a learning rate for the new layers and validation by search."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import EvalPrediction, Trainer
+from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..evaluation import ordering_metrics
 from .arguments import RunArguments
@@ -26,6 +27,13 @@ class BersonTrainer(Trainer):
                 group["params"] = [parameter for parameter in group["params"] if parameter in backbone]
                 optimizer.add_param_group(group | {"params": head, "lr": self.run.head_learning_rate})
         return optimizer
+
+    def restore_finished(self, checkpoint: str) -> None:
+        """Stand as at the end of a run. Resuming from its last checkpoint would take one step too many."""
+        self.state = TrainerState.load_from_json(f"{checkpoint}/trainer_state.json")
+        best = self.args.load_best_model_at_end and self.state.best_model_checkpoint
+        kept = Path(checkpoint).with_name(Path(best or checkpoint).name)
+        self.model.load_state_dict(type(self.model).from_pretrained(kept).state_dict())
 
     def compute_loss(self, model: nn.Module, inputs: Any, return_outputs: bool = False, **kwargs: Any) -> Any:
         lessons = inputs.get("lessons")
