@@ -1,0 +1,109 @@
+"""Tiny random backbones and a toy corpus, so that no test needs a download."""
+
+import json
+import random
+import string
+
+import torch
+from tokenizers import pre_tokenizers
+from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
+
+from modeling_berson import BersonConfig, BersonForSentenceOrdering
+
+FAMILIES = ["bert", "albert", "roberta", "xlm-roberta", "distilbert", "modernbert"]
+PRESETS = ["berson", "berson-shared", "berson-joint"]
+HEAD = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "dropout": 0, "max_sentence_length": 24}
+
+STORY = ["it began to rain .", "so they ran inside the barn .", "the sun came out .", "they went home , wet and late ."]
+STAGES = ["first", "then", "later", "finally"]
+WORDS = "it began to rain so they ran inside the barn sun came out went home wet and late".split()  # noqa: SIM905
+
+
+def word_tokenizer():
+    pieces = [*string.ascii_lowercase, *string.punctuation, *(f"##{letter}" for letter in string.ascii_lowercase)]
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *STAGES, *pieces]
+    return BertTokenizer(vocab={token: index for index, token in enumerate(tokens)})
+
+
+def byte_tokenizer():
+    """Like RoBERTa's and XLM-R's, it puts two separators between the sentences of a pair."""
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(pre_tokenizers.ByteLevel.alphabet())]
+    return RobertaTokenizer(vocab={token: index for index, token in enumerate(tokens)}, merges=[])
+
+
+def tokenizer_for(family):
+    return byte_tokenizer() if "roberta" in family else word_tokenizer()
+
+
+def backbone_config(family="bert", **changes):
+    tokenizer = tokenizer_for(family)
+    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    own = {
+        "albert": {"embedding_size": 8},
+        "roberta": {"type_vocab_size": 1},
+        "xlm-roberta": {"type_vocab_size": 1},
+        "roberta-prelayernorm": {"type_vocab_size": 1},
+        "distilbert": {"hidden_dim": 48, "dropout": 0.0, "attention_dropout": 0.0},
+        "modernbert": {
+            "local_attention": 8,
+            "global_attn_every_n_layers": 2,
+            "cls_token_id": 2,
+            "sep_token_id": 3,
+            "bos_token_id": 2,
+            "eos_token_id": 3,
+        },
+    }.get(family, {})
+    common = {
+        "vocab_size": len(tokenizer),
+        "pad_token_id": tokenizer.pad_token_id,
+        "hidden_size": 32,
+        "num_hidden_layers": 3,
+        "num_attention_heads": 2,
+        "intermediate_size": 48,
+        "max_position_embeddings": 140,
+        # At the usual 0.02, a random model's output hardly depends on its input.
+        "initializer_range": 0.2,
+    }
+    return AutoConfig.for_model(family, **(common | no_dropout | own | changes))
+
+
+def save_backbone(folder, family="bert", **changes):
+    torch.manual_seed(0)
+    AutoModel.from_config(backbone_config(family, **changes)).save_pretrained(folder)
+    tokenizer_for(family).save_pretrained(folder)
+    return str(folder)
+
+
+def build_model(family="bert", preset="berson", **settings):
+    """A random model with opinions: its orders are far from equally probable."""
+    torch.manual_seed(0)
+    slot = {"berson": "pairs", "berson-shared": "shared-pairs", "berson-joint": "joint"}[preset]
+    config = BersonConfig(encoder_config=backbone_config(family), sentence_encoder_type=slot, **(HEAD | settings))
+    model = BersonForSentenceOrdering(config).eval()
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            if not name.startswith("backbone") and name.endswith("bias"):
+                parameter.normal_(std=0.1)
+            if name.endswith("scorer.weight"):
+                parameter.mul_(6)
+    return model
+
+
+def staged_documents(count, seed=0):
+    """Documents whose order can be learnt: each sentence opens with its stage."""
+    generator = random.Random(seed)
+    return [
+        [f"{stage} {' '.join(generator.sample(WORDS, generator.randint(1, 3)))}" for stage in STAGES[-length:]]
+        for length in generator.choices([2, 3, 4], k=count)
+    ]
+
+
+def write_documents(path, documents):
+    path.write_text("".join(json.dumps({"sentences": document}) + "\n" for document in documents), encoding="utf-8")
+    return str(path)
+
+
+def training_flags(**settings):
+    """`berson train` flags for the tiny model, in fp32 on any machine."""
+    settings = {"bf16": False, "use_cpu": True, "per_device_train_batch_size": 4, "num_beams": 4} | settings
+    return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
