@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,7 @@ def _read_file(path: Path, name: str) -> Iterator[Record]:
         for number, line in lines:
             if "\t" in line.strip():
                 raise ValueError(f"{name}, line {number} has several columns, which cannot be read. {_FORMS}")
-    if any(_SEPARATOR in line for _, line in lines):
+    if any(_SEPARATOR in line.lower() for _, line in lines):
         return _read_joined_lines(lines, unquote=suffix == ".tsv")
     return _read_sentence_lines(lines)
 
@@ -87,9 +88,17 @@ def _read_json_lines(lines: TextFile) -> Iterator[Record]:
 
 
 def _read_joined_lines(lines: TextFile, *, unquote: bool) -> Iterator[Record]:
-    for _, line in lines:
-        parts = (_unquote(line.strip()) if unquote else line).split(_SEPARATOR)
+    has_warned = False
+    for number, line in lines:
+        parts = re.split(_SEPARATOR, _unquote(line.strip()) if unquote else line, flags=re.IGNORECASE)
         if sentences := [part.strip() for part in parts if part.strip()]:
+            if len(parts) == 1 and not has_warned:
+                has_warned = True
+                warnings.warn(
+                    f"{lines.name}, line {number} has no {_SEPARATOR}. It, and any like it, is read as a document of "
+                    "one sentence. Remove it if it is a title.",
+                    stacklevel=2,
+                )
             yield {"sentences": sentences}
 
 

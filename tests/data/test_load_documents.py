@@ -55,6 +55,11 @@ def test_a_tsv_loses_its_csv_quoting(line, sentences, load):
     assert load("dev.tsv", line + "\r\n")[0]["sentences"] == sentences
 
 
+def test_a_title_above_joined_lines_gets_a_warning(load):
+    with pytest.warns(UserWarning, match="line 1 has no <eos>"):
+        assert list(load("data.txt", "My stories\nA. <EOS> B.")["sentences"]) == [["My stories"], ["A.", "B."]]
+
+
 def test_other_fields_become_columns_even_if_only_later_records_have_them(load):
     dataset = load("data.jsonl", '{"sentences": [], "id": 1}\n{"sentences": ["a"], "id": "b", "topic": "c"}')
     assert dataset.to_list() == [
