@@ -34,31 +34,33 @@ def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device, backend
 def tuned_copy(model: BersonForSentenceOrdering, device: torch.device, dtype: torch.dtype, backend: str) -> Any:
     """The layers that read tokens run in `dtype`, and the few above them in fp32, whatever the checkpoint's type."""
     keep_freed_memory()
+    # `deepcopy` takes what it finds here in place of copying, so no weight is ever held in a form that is not needed.
+    made: dict[int, Any] = {}
+    packed: set[Tensor] = set()
+    if backend == "torch" and device.type == "cpu" and _can_pack(dtype):
+        for layer in model.backbone.modules():
+            if type(layer) is nn.Linear:
+                made[id(layer)] = _PackedLinear(layer, dtype)
+                packed.update(layer.parameters())
     token_level = {*model.backbone.parameters(), *model.sentence_encoder.word_attention.parameters()}
-    # Handing `deepcopy` the cast weights saves a whole copy in the old type.
-    cast: dict[int, Any] = {
-        id(weight): nn.Parameter(
-            weight.detach().to(device, dtype if weight in token_level else torch.float32, copy=True), False
-        )
-        for weight in model.parameters()
-    }
-    tuned = copy.deepcopy(model, cast).to(device).eval()
+    for weight in set(model.parameters()) - packed:
+        cast = weight.detach().to(device, dtype if weight in token_level else torch.float32, copy=True)
+        made[id(weight)] = nn.Parameter(cast, requires_grad=False)
+    tuned = copy.deepcopy(model, made).to(device).eval()
     # Accelerate leaves its autocast wrapper on a model that it has trained.
     vars(tuned).pop("forward", None)
     if backend == "int8":
         tuned.backbone.tuned_reader = Int8Reader(tuned.backbone)
-    elif device.type == "cpu" and _can_pack(dtype):
-        _pack_linear_layers(tuned.backbone)
     return tuned
 
 
 class _PackedLinear(nn.Module):
     """A linear layer whose weight is laid out for oneDNN once, as `torch.compile` would, instead of at every call."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: nn.Linear, dtype: torch.dtype) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 1024)
-        self.bias = linear.bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach().to("cpu", dtype), 1024)
+        self.bias = None if linear.bias is None else linear.bias.detach().to("cpu", dtype, copy=True)
 
     def forward(self, inputs: Tensor) -> Tensor:
         return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
@@ -67,16 +69,7 @@ class _PackedLinear(nn.Module):
 def _can_pack(dtype: torch.dtype) -> bool:
     """These operators are private to PyTorch, so try them before relying on them."""
     try:
-        linear = nn.utils.skip_init(nn.Linear, 4, 4, dtype=dtype).requires_grad_(False)
-        _PackedLinear(linear)(torch.zeros(1, 4, dtype=dtype))
+        _PackedLinear(nn.utils.skip_init(nn.Linear, 4, 4), dtype)(torch.zeros(1, 4, dtype=dtype))
     except (AttributeError, RuntimeError):
         return False
     return True
-
-
-def _pack_linear_layers(module: nn.Module) -> None:
-    for name, child in module.named_children():
-        if type(child) is nn.Linear:
-            setattr(module, name, _PackedLinear(child))
-        else:
-            _pack_linear_layers(child)

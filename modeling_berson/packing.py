@@ -1,15 +1,19 @@
 """Token sequences laid end to end without padding, and worked through in chunks under a token budget."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
+from .hardware import return_freed_memory
+
 # Up to this length two plain products beat the CPU's fused attention, by four times in a bf16 backward pass.
 _SHORT_SEQUENCE = 384
+# Over more chunks than this, the heap's holes cost more memory than faulting pages in again costs time.
+_MANY_CHUNKS = 8
 
 
 class Packing:
@@ -121,9 +125,13 @@ def map_chunks(read: Callable[[Tensor], Tensor], chunks: list[Tensor], device: t
 
     In training the others are recomputed during the backward pass, which begins with the last chunk.
     """
-    if not torch.is_grad_enabled():
-        return torch.cat([read(chunk) for chunk in chunks])
+
+    def read_in_turn(chunk: Tensor, witness: Tensor) -> Tensor:
+        if device.type == "cpu" and len(chunks) > _MANY_CHUNKS:
+            return_freed_memory()
+        return read(chunk)
+
     # `checkpoint` replays dropout and autocast only on the devices of its arguments, and a chunk is on the host.
     witness = torch.empty(0, device=device)
-    earlier = [checkpoint(lambda chunk, _: read(chunk), chunk, witness, use_reentrant=False) for chunk in chunks[:-1]]
-    return torch.cat([*earlier, read(chunks[-1])])
+    earlier = partial(checkpoint, read_in_turn, use_reentrant=False) if torch.is_grad_enabled() else read_in_turn
+    return torch.cat([*(earlier(chunk, witness) for chunk in chunks[:-1]), read_in_turn(chunks[-1], witness)])
