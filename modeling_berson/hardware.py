@@ -20,6 +20,11 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
     return torch.float32
 
 
+def prefers_onednn(dtype: torch.dtype) -> bool:
+    """In fp32, PyTorch's default products are quicker on AVX2, but leave AMD's AVX-512 unused."""
+    return dtype != torch.float32 or _cpu_has("avx512_f")
+
+
 def has_int8_products() -> bool:
     return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .hardware import fastest_dtype, has_int8_products, keep_freed_memory
+from .hardware import fastest_dtype, has_int8_products, keep_freed_memory, prefers_onednn
 from .int8 import Int8Reader
 from .modeling import BersonForSentenceOrdering
 
@@ -37,7 +37,7 @@ def tuned_copy(model: BersonForSentenceOrdering, device: torch.device, dtype: to
     # `deepcopy` takes what it finds here in place of copying, so no weight is ever held in a form that is not needed.
     made: dict[int, Any] = {}
     packed: set[Tensor] = set()
-    if backend == "torch" and device.type == "cpu" and _can_pack(dtype):
+    if backend == "torch" and device.type == "cpu" and prefers_onednn(dtype) and _can_pack(dtype):
         for layer in model.backbone.modules():
             if type(layer) is nn.Linear:
                 made[id(layer)] = _PackedLinear(layer, dtype)

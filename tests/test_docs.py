@@ -1,0 +1,58 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from tiny import staged_documents, write_documents
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.fixture
+def with_tiny_parts(backbone, checkpoint, corpus, tmp_path, monkeypatch):
+    """Swaps the real models and data of an example for tiny ones."""
+    monkeypatch.chdir(tmp_path)
+    mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
+    parts = {"albert/albert-base-v2": backbone, "NIPS": corpus, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
+
+    def swap(text):
+        text = re.sub("(?<!--output-dir )runs/quick", checkpoint, text)
+        return re.sub("|".join(parts), lambda match: parts[match[0]], text)
+
+    return swap
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_the_python_examples_run(page, with_tiny_parts):
+    for block in blocks(page, "python"):
+        exec(with_tiny_parts(block), {})
+
+
+@pytest.mark.parametrize(
+    "command",
+    sorted({line for page in PAGES for block in blocks(page, "sh") for line in re.findall("(?m)^berson .*", block)}),
+)
+def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
+    words = shlex.split(with_tiny_parts(command), comments=True)[1:]
+    if words[0] == "train":
+        words += ["--max-steps", "1", "--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
+        words += (
+            ["--shared-layers", "2"] if "--teacher" in words else ["--encoder", backbone] * ("quick.yaml" in command)
+        )
+    status, _, err = berson(*words)
+    assert status == 0, err
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall("(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
