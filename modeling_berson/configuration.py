@@ -41,6 +41,7 @@ class BersonConfig(PreTrainedConfig):
         pair_loss_weight: α of Eq. 16.
         max_sentence_length: Word pieces read of a sentence. A longer one keeps its beginning and its end.
         token_budget: Tokens in the backbone at a time, which bounds memory. The default depends on the device.
+        step_temperature: Divides the decoder's scores at each step, to calibrate them. Training resets it to 1.
         format_version: The layout of the checkpoint.
     """
 
@@ -62,6 +63,7 @@ class BersonConfig(PreTrainedConfig):
     pair_loss_weight: float | int = 0.2
     max_sentence_length: int = 64
     token_budget: int | None = None
+    step_temperature: float | int = 1.0
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -83,12 +85,19 @@ class BersonConfig(PreTrainedConfig):
                 f"This checkpoint has format version {config_dict['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade modeling_berson."
             )
+        # The one way past `use_safetensors`.
+        if ".safetensors" not in (config_dict.get("transformers_weights") or ".safetensors"):
+            raise ValueError('This config names a pickle in "transformers_weights". Convert it to safetensors.')
+        if not __name__.startswith("transformers_modules."):
+            # With these, `pipeline` would insist on running the checkpoint's code in place of the installed one.
+            config_dict = {key: config_dict[key] for key in config_dict if key not in ("auto_map", "custom_pipelines")}
         return super().from_dict(config_dict, **kwargs)
 
 
 def setting_names() -> list[str]:
     """The fields of `BersonConfig` that a user may choose."""
-    fixed = {field.name for field in dataclasses.fields(PreTrainedConfig)} | {"encoder_config", "format_version"}
+    fixed = {field.name for field in dataclasses.fields(PreTrainedConfig)}
+    fixed |= {"encoder_config", "step_temperature", "format_version"}
     return [field.name for field in dataclasses.fields(BersonConfig) if field.name not in fixed]
 
 
@@ -121,6 +130,8 @@ def _check_values(config: Any) -> None:
     for name in ("hidden_size", "num_attention_heads", "intermediate_size", "max_sentence_length", "token_budget"):
         if getattr(config, name) is not None and getattr(config, name) < 1:
             raise ValueError(f"{name} must be at least 1, not {getattr(config, name)}.")
+    if not config.step_temperature > 0:
+        raise ValueError(f"step_temperature must be above 0, not {config.step_temperature}.")
     if config.hidden_size % config.num_attention_heads:
         raise ValueError(
             f"hidden_size ({config.hidden_size}) must be a multiple of num_attention_heads "

@@ -29,6 +29,12 @@ def has_int8_products() -> bool:
     return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
 
 
+def describe_device(device: torch.device) -> str:
+    if device.type == "cpu":
+        return f"{torch.cpu.get_capabilities().get('cpu_name') or 'a CPU'} ({torch.get_num_threads()} threads)"
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+
+
 def _cpu_has(*features: str) -> bool:
     capabilities = torch.cpu.get_capabilities()
     return any(capabilities.get(feature) for feature in features)

@@ -10,6 +10,9 @@ from typing import Any
 import torch
 from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
+from transformers.utils import cached_file
+
+from .card import CARD_NAME
 
 _TOKENIZER_FILES = ("tokenizer*", "vocab*", "*.model")
 
@@ -28,11 +31,16 @@ def loading(name: Any) -> Iterator[None]:
     except SafetensorError as error:
         raise ValueError(f"The weights file of {name} is damaged ({error}). Copy or download it again.") from None
     except OSError as error:
+        if folder.is_dir() and (folder / "config.json").exists() and not any(folder.glob("*.safetensors")):
+            raise ValueError(
+                f"{name} has no model.safetensors. Copy or download it again; a pickle is never loaded in its place."
+            ) from error
         if folder.exists():
             raise
         reason = str(error).splitlines()[0]
         raise OSError(
-            f"{name} is no folder here, and could not be had from the Hub. Check the name. {reason}"
+            f"{name} is no folder here, and could not be had from the Hub. Check the name, "
+            f"and for a private model log in with `hf auth login`. {reason}"
         ) from error
     finally:
         logger.removeFilter(_is_not_load_report)
@@ -50,11 +58,25 @@ def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrain
     return backbone
 
 
-def load_tokenizer(name: Any) -> Any:
-    folder = Path(str(name))
+def hub_options(kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Of the arguments to `from_pretrained`, those that say where a checkpoint's other files are."""
+    return {
+        name: kwargs[name] for name in ("revision", "subfolder", "cache_dir", "local_files_only") if kwargs.get(name)
+    }
+
+
+def load_card(name: Any, **options: Any) -> str | None:
+    try:
+        return Path(str(cached_file(name, CARD_NAME, **options))).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return None
+
+
+def load_tokenizer(name: Any, **options: Any) -> Any:
+    folder = Path(str(name), options.get("subfolder", ""))
     if folder.is_dir() and not any(file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern)):
         raise ValueError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
-    return AutoTokenizer.from_pretrained(name)
+    return AutoTokenizer.from_pretrained(name, **options)
 
 
 def check_loading(name: Any, report: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,11 +11,14 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
+from .card import CARD_NAME
 from .configuration import BersonConfig, change_encoder_settings, preset_settings
 from .decoders import DECODERS, EncodedDocuments
 from .encoders import SENTENCE_ENCODERS, ParagraphEncoder, Sentences, check_backbone
-from .loading import check_loading, load_backbone, loading
+from .hub import push
+from .loading import check_loading, hub_options, load_backbone, load_card, load_tokenizer, loading
 from .processing import PADDING
+from .saving import add_code, staging
 from .search import beam_search, follow
 
 
@@ -59,6 +63,9 @@ class BersonForSentenceOrdering(PreTrainedModel):
     # The loss is a mean already. Otherwise `Trainer` would not divide it by the accumulation steps.
     accepts_loss_kwargs = False
     _supports_sdpa = True
+    # Where the model was loaded from, as arguments for `load_tokenizer`, and the card that it came with.
+    _source: dict[str, Any] | None = None
+    _card: str | None = None
 
     def __init__(self, config: BersonConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)
@@ -97,7 +104,9 @@ class BersonForSentenceOrdering(PreTrainedModel):
             raise ValueError(f"{encoder} is a BERSON checkpoint already. Use from_pretrained, or `--model` to train.")
         change_encoder_settings(encoder_config, encoder_settings or {})
         backbone = load_backbone(encoder, encoder_config)
-        return cls(BersonConfig(encoder_config=backbone.config, **settings), backbone).eval()
+        model = cls(BersonConfig(encoder_config=backbone.config, **settings), backbone).eval()
+        model._source = {"name": encoder}
+        return model
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -108,11 +117,46 @@ class BersonForSentenceOrdering(PreTrainedModel):
         with loading(pretrained_model_name_or_path):
             model, report = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         check_loading(pretrained_model_name_or_path, report)
+        model._source = {"name": pretrained_model_name_or_path, **hub_options(kwargs)}
+        model._card = load_card(**model._source, token=kwargs.get("token"))
         return (model, report) if wants_report else model
 
-    def save_pretrained(self, save_directory: str | os.PathLike, *args: Any, **kwargs: Any) -> Any:
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike,
+        is_main_process: bool = True,
+        *,
+        push_to_hub: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """As elsewhere in transformers, except that an interrupted save leaves an earlier checkpoint as it was."""
         # The "original" format would bring back old BERT's `gamma` and `beta`, which `Trainer` cannot resume from.
-        return super().save_pretrained(save_directory, *args, **({"save_original_format": False} | kwargs))
+        kwargs = {"save_original_format": False} | kwargs
+        with staging(save_directory) as folder:
+            super().save_pretrained(folder, is_main_process, **kwargs)
+            # Only the main process has written anything.
+            is_written = (folder / "config.json").exists()
+            if is_written:
+                add_code(folder)
+            if is_written and self._card:
+                (folder / CARD_NAME).write_text(self._card, encoding="utf-8")
+        if push_to_hub and is_written:
+            options = ("tokenizer", "commit_message", "private", "token", "create_pr", "max_shard_size")
+            repo_id = kwargs.get("repo_id") or Path(save_directory).resolve().name
+            self.push_to_hub(repo_id, **{name: kwargs[name] for name in options if name in kwargs})
+
+    def push_to_hub(self, repo_id: str, *, tokenizer: Any = None, **options: Any) -> Any:
+        """Upload the weights, config, tokenizer, card and code, in one commit.
+
+        Args:
+            tokenizer: By default, the one that lies where the model or its backbone was loaded from.
+            options: As elsewhere in transformers: `private`, `token`, `revision`, `commit_message` and so on.
+        """
+        if tokenizer is None and self._source is None:
+            raise ValueError("A checkpoint needs its tokenizer. Pass it: model.push_to_hub(repo_id, tokenizer=...).")
+        if tokenizer is None:
+            tokenizer = load_tokenizer(**self._source or {}, token=options.get("token"))
+        return push(self, tokenizer, repo_id, **options)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()
@@ -149,6 +193,9 @@ class BersonForSentenceOrdering(PreTrainedModel):
             labels: [documents, sentences], the true orders in the form that `order` returns.
             sentences: Ignored. `Trainer` drops the columns that `forward` does not name, and the collator needs this.
         """
+        if self.training and torch.is_grad_enabled():
+            # Both describe the weights as they were loaded, whatever loop is now training them.
+            self.config.step_temperature, self._card = 1.0, None
         return self._score(*self._encode(input_ids, attention_mask, sentence_ids, separator_ids), labels)
 
     @torch.no_grad()
@@ -199,7 +246,7 @@ class BersonForSentenceOrdering(PreTrainedModel):
             pair_logits = self.decoder.pair_logits(documents)
             if labels is not None:
                 truth = slots.gather(1, _complete_labels(labels, documents.mask))
-                steps = follow(self.decoder(documents), documents.mask, truth)
+                steps = follow(self.decoder(documents), documents.mask, truth, self.config.step_temperature)
                 loss = self.decoder.loss(documents, truth, steps, pair_logits).mean()
                 if self.training and slots.shape[1] < 3:
                     # Such short documents leave some weights unused, yet other processes wait for their gradients.
@@ -222,7 +269,8 @@ class BersonForSentenceOrdering(PreTrainedModel):
         ids = sentence_ids.gather(1, shown)
         count = top_k or 1
         with _full_precision(shown.device):
-            found, totals = beam_search(self.decoder(documents), documents.mask, ids, max(num_beams, count))
+            cursor, width = self.decoder(documents), max(num_beams, count)
+            found, totals = beam_search(cursor, documents.mask, ids, width, self.config.step_temperature)
         orders = shown[:, None].expand_as(found).gather(2, found)
         orders = orders.masked_fill(~documents.mask[:, None] | totals.isneginf()[..., None], PADDING)
         # Negative padding crops.

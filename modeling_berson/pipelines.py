@@ -3,7 +3,9 @@
 import itertools
 import math
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypedDict
 
 import torch
@@ -13,7 +15,8 @@ from .batching import batches
 from .configuration import NOT_A_CHECKPOINT, check_names
 from .inference import resolve_dtype, tuned_copy
 from .modeling import BersonForSentenceOrdering, check_count
-from .processing import BersonProcessor, as_sentences
+from .processing import BersonProcessor, as_sentences, is_unreadable
+from .saving import staging
 
 
 class Ordering(TypedDict):
@@ -105,7 +108,16 @@ class SentenceOrderingPipeline(Pipeline):
         return {}, {name: value if value is None else check_count(name, value) for name, value in options.items()}, {}
 
     def preprocess(self, documents: list[list[str]]) -> dict[str, Any]:
-        return {"documents": documents, "tensors": self._processor(documents)}
+        tensors = self._processor(documents)
+        unknown = self.tokenizer.unk_token_id
+        suspects = itertools.compress(documents, [unknown is not None and unknown in ids for ids in tensors.input_ids])
+        if any(is_unreadable(document, self.tokenizer) for document in suspects):
+            warnings.warn(
+                "This model's tokenizer cannot read most of a document's text, so its order means nothing. Use a model "
+                "for that language, or train one: berson train --encoder FacebookAI/xlm-roberta-base --data YOURS.",
+                stacklevel=1,
+            )
+        return {"documents": documents, "tensors": tensors}
 
     def _forward(self, batch: dict[str, Any], **options: Any) -> dict[str, Any]:
         return {"documents": batch["documents"], **self._tuned.order(**batch["tensors"], **options)}
@@ -122,9 +134,16 @@ class SentenceOrderingPipeline(Pipeline):
         ]
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
-        # The stock method marks the checkpoint as remote code, which then loads only with `trust_remote_code`.
-        self.model.save_pretrained(save_directory, **kwargs)
-        self.tokenizer.save_pretrained(save_directory)
+        """Save the model and its tokenizer: both, or neither if it is interrupted."""
+        if kwargs.get("push_to_hub"):
+            kwargs = {"repo_id": Path(save_directory).resolve().name, "tokenizer": self.tokenizer} | kwargs
+        with staging(save_directory) as folder:
+            self.model.save_pretrained(folder, **kwargs)
+            self.tokenizer.save_pretrained(folder)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload the weights, config, tokenizer, card and code, in one commit."""
+        return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
 
 class _StaysPut:

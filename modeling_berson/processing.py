@@ -61,8 +61,8 @@ class BersonProcessor:
     def _tokenize(self, sentences: set[str]) -> dict[str, list[int]]:
         if not sentences:
             return {}
-        # Lone surrogates crash the tokenizer, and a "[SEP]" in a user's sentence is only text.
-        readable = [sentence.encode(errors="replace").decode() for sentence in sentences]
+        readable = list(map(_without_surrogates, sentences))
+        # A "[SEP]" in a user's sentence is only text.
         pieces = self.tokenizer(readable, add_special_tokens=False, split_special_tokens=True, verbose=False)
         return {sentence: self._frame(ids) for sentence, ids in zip(sentences, pieces["input_ids"], strict=True)}
 
@@ -103,6 +103,23 @@ class DataCollatorForSentenceOrdering:
         for row, order in enumerate(shown):
             batch["labels"][row, : len(order)] = torch.tensor(order, dtype=torch.long).argsort()
         return batch
+
+
+def is_unreadable(sentences: list[str], tokenizer: Any) -> bool:
+    """Whether most letters become the unknown token. Counting tokens would not do: one may stand for a whole line."""
+    text = _without_surrogates(" ".join(sentences))
+    pieces = tokenizer(
+        text, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True, verbose=False
+    )
+    # Only a tokenizer written in Python gives no offsets.
+    spans = zip(pieces["input_ids"], pieces.get("offset_mapping", ()), strict=False)
+    lost = "".join(text[start:stop] for piece, (start, stop) in spans if piece == tokenizer.unk_token_id)
+    return 2 * sum(map(str.isalpha, lost)) > sum(map(str.isalpha, text))
+
+
+def _without_surrogates(text: str) -> str:
+    """A lone one crashes the tokenizer."""
+    return text.encode(errors="replace").decode()
 
 
 def fingerprint(text: str) -> bytes:

@@ -9,7 +9,7 @@ from torch import Tensor
 from .decoders import Cursor
 
 
-def follow(cursor: Cursor, mask: Tensor, orders: Tensor) -> Tensor:
+def follow(cursor: Cursor, mask: Tensor, orders: Tensor, temperature: float = 1.0) -> Tensor:
     """Log-probabilities [documents, steps, sentences] of the next sentence, at each step along `orders`."""
     unplaced = mask[:, None]
     parents = torch.zeros_like(orders[:, :1])
@@ -19,11 +19,13 @@ def follow(cursor: Cursor, mask: Tensor, orders: Tensor) -> Tensor:
             choices = orders[:, step - 1, None]
             cursor.advance(parents, choices)
             unplaced = unplaced.scatter(2, choices[..., None], False)
-        steps.append(_normalise(cursor.next_logits(unplaced), unplaced, step))
+        steps.append(_normalise(cursor.next_logits(unplaced).float() / temperature, unplaced, step))
     return torch.cat(steps, dim=1)
 
 
-def beam_search(cursor: Cursor, mask: Tensor, sentence_ids: Tensor, num_beams: int) -> tuple[Tensor, Tensor]:
+def beam_search(
+    cursor: Cursor, mask: Tensor, sentence_ids: Tensor, num_beams: int, temperature: float = 1.0
+) -> tuple[Tensor, Tensor]:
     """The most probable distinct texts, best first.
 
     Identical sentences share an id and must be neighbours. The first unplaced copy stands for them all and takes their
@@ -44,7 +46,7 @@ def beam_search(cursor: Cursor, mask: Tensor, sentence_ids: Tensor, num_beams: i
     totals = torch.zeros(num_documents, 1, device=mask.device)
     for step in range(length):
         eligible = unplaced & ~(repeats_previous & unplaced.roll(1, dims=-1))
-        logits = cursor.next_logits(unplaced).float() + copies_from_here.log()
+        logits = cursor.next_logits(unplaced).float() / temperature + copies_from_here.log()
         candidates = (totals[..., None] + _normalise(logits, eligible, step)).flatten(1)
         width = min(num_beams, totals.shape[1] * (length - step))
         # A stable sort settles ties the same way whatever the padding, which `topk` does not promise.
@@ -60,4 +62,4 @@ def beam_search(cursor: Cursor, mask: Tensor, sentence_ids: Tensor, num_beams: i
 def _normalise(logits: Tensor, eligible: Tensor, step: int) -> Tensor:
     own_padding = torch.arange(logits.shape[-1], device=logits.device) == step
     allowed = torch.where(eligible.any(-1, keepdim=True), eligible, own_padding)
-    return logits.float().masked_fill(~allowed, -torch.inf).log_softmax(-1)
+    return logits.masked_fill(~allowed, -torch.inf).log_softmax(-1)

@@ -1,17 +1,35 @@
+# ruff: noqa: E402
 import os
+import tempfile
 
-# Set before the libraries read them: no test may reach the Hub.
-os.environ["HF_HUB_OFFLINE"] = "1"
-os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+from loopback_hub import LoopbackHub
 
+# Set before the libraries read them: no test may reach the real Hub, or a developer's token or cache.
+_HUB, _HOME = LoopbackHub(), tempfile.TemporaryDirectory()
+for _name in [name for name in os.environ if name.startswith(("HF_", "HUGGING"))]:
+    del os.environ[_name]
+os.environ.update(
+    HF_ENDPOINT=_HUB.url,
+    HF_HOME=_HOME.name,
+    HF_HUB_OFFLINE="1",
+    HF_HUB_DISABLE_XET="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_PROGRESS_BARS="1",
+    no_proxy="127.0.0.1",
+)
+
+import json
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import torch
 from accelerate.state import AcceleratorState
-from tiny import build_model, save_backbone, staged_documents, word_tokenizer, write_documents
+from huggingface_hub import constants
+from tiny import HEAD, build_model, save_backbone, staged_documents, training_flags, word_tokenizer, write_documents
 
 from modeling_berson import BersonProcessor
 from modeling_berson.cli import main
@@ -24,6 +42,16 @@ torch.set_num_threads(1)
 def _fresh_accelerate_state():
     yield
     AcceleratorState._reset_state(reset_partial_state=True)
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path_factory):
+    """An empty Hub and an empty cache, for a user who is logged in."""
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("HF_TOKEN", _HUB.token)
+    with _HUB.serving():
+        yield _HUB
 
 
 @pytest.fixture(scope="session")
@@ -54,6 +82,11 @@ def checkpoint(tmp_path_factory, tokenizer):
     return str(folder)
 
 
+@pytest.fixture
+def copied(checkpoint, tmp_path):
+    return Path(shutil.copytree(checkpoint, tmp_path / "copy"))
+
+
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
     folder = tmp_path_factory.mktemp("corpus")
@@ -71,6 +104,17 @@ def berson(capfd):
         status = main([str(word) for word in argv])
         AcceleratorState._reset_state(reset_partial_state=True)
         return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def train(berson, backbone, corpus):
+    def run(folder, **settings):
+        start = {} if "model" in settings else {"encoder": backbone, **HEAD}
+        status, out, err = berson("train", *training_flags(**{"data": corpus, **start, **settings}, output_dir=folder))
+        assert status == 0, err
+        return json.loads(out)
 
     return run
 

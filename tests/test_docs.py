@@ -14,7 +14,7 @@ def blocks(page, language):
 
 
 @pytest.fixture
-def with_tiny_parts(backbone, checkpoint, corpus, tmp_path, monkeypatch):
+def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     """Swaps the real models and data of an example for tiny ones."""
     monkeypatch.chdir(tmp_path)
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))

@@ -1,6 +1,5 @@
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 import torch
@@ -10,11 +9,6 @@ from torch.testing import assert_close
 from transformers import AutoConfig, AutoModel, BertForMaskedLM
 
 from modeling_berson import BersonConfig, BersonForSentenceOrdering, BersonProcessor, pipeline
-
-
-@pytest.fixture
-def copied(checkpoint, tmp_path):
-    return Path(shutil.copytree(checkpoint, tmp_path / "copy"))
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -159,3 +159,28 @@ def test_a_gpu_is_used_in_half_precision_and_the_callers_model_stays_put(model, 
     on_gpu = SentenceOrderingPipeline(model=model, tokenizer=tokenizer)
     assert (on_gpu.device.type, model.device.type, on_gpu.dtype.itemsize) == ("cuda", "cpu", 2)
     assert on_gpu(STORY)["score"] == pytest.approx(orderer(STORY)["score"], abs=0.05)
+
+
+@pytest.mark.parametrize("document", [["天开始下雨了。", "他们跑进屋里。"], ["बारिश होने लगी।", "it वे अंदर भाग गए।"]])
+def test_text_that_the_tokenizer_cannot_read_gets_a_warning(document, model, tokenizer):
+    with pytest.warns(UserWarning, match="order means nothing.*--encoder"):
+        SentenceOrderingPipeline(model, tokenizer)([STORY, document])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("document", [[*STORY, "it is 雨 ."], ["", "1 2 3", "\ud800 🙂"], []])
+def test_a_few_unknown_words_or_signs_get_none(document, model, tokenizer):
+    assert len(SentenceOrderingPipeline(model, tokenizer)(document)["order"]) == len(document)
+
+
+def test_a_temperature_softens_the_scores_which_still_sum_to_one(model, process, tokenizer):
+    document = [*STORY[:3], STORY[0]]
+    sharp = SentenceOrderingPipeline(model, tokenizer, dtype="float32")(document)
+    model.config.step_temperature = 3.0
+    soft = SentenceOrderingPipeline(model, tokenizer, dtype="float32")(document, top_k=24)
+    assert sum(result["score"] for result in soft) == pytest.approx(1, abs=1e-5)
+    assert soft[0]["score"] < sharp["score"]
+    best = model.order(**process([STORY]))
+    assert model(**process([STORY]), labels=best.orders).log_probability.item() == pytest.approx(
+        best.log_probabilities.item(), abs=1e-5
+    )

@@ -15,6 +15,7 @@ _COMMANDS = {
     "order": "put the sentences of a file in order",
     "evaluate": "measure a model on documents that stand in their true order",
     "train": "train a model, from a recipe or from flags",
+    "push": "upload a checkpoint to the Hugging Face Hub",
 }
 
 

@@ -28,6 +28,7 @@ def count(text: str) -> int:
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a checkpoint's folder or Hub id")
+    parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
     parser.add_argument("--num-beams", type=count, default=16, help="the width of the search (default: 16)")
     parser.add_argument("--batch-size", type=count, help="documents in a batch (default: by their lengths)")
     parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
@@ -44,10 +45,10 @@ class Orderer:
         if self.state.num_processes > 1:
             device = self.state.device
         logging.disable_progress_bar()
-        model = BersonForSentenceOrdering.from_pretrained(flags.model)
+        model = BersonForSentenceOrdering.from_pretrained(flags.model, revision=flags.revision)
         self.pipeline = SentenceOrderingPipeline(
             model,
-            load_tokenizer(flags.model),
+            load_tokenizer(flags.model, revision=flags.revision),
             device=device,
             dtype=flags.dtype,
             backend=flags.backend,

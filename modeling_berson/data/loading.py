@@ -36,6 +36,12 @@ def load_documents(path: str | os.PathLike) -> "Dataset | DatasetDict":
 
 
 def find_splits(folder: str | os.PathLike) -> dict[str, Path]:
+    if splits := split_files(folder):
+        return splits
+    raise ValueError(f"{folder} has no file named for a split (train, validation or test). Name a file instead.")
+
+
+def split_files(folder: str | os.PathLike) -> dict[str, Path]:
     """The files of a folder whose names hold a split's name, such as `val.lower` or `nips-train.jsonl.gz`."""
     splits: dict[str, Path] = {}
     for file in sorted(Path(folder).expanduser().iterdir()):
@@ -44,8 +50,6 @@ def find_splits(folder: str | os.PathLike) -> dict[str, Path]:
             if (split := named.pop()) in splits:
                 raise ValueError(f"{folder} has two {split} files, {splits[split].name} and {file.name}. Keep one.")
             splits[split] = file
-    if not splits:
-        raise ValueError(f"{folder} has no file named for a split (train, validation or test). Name a file instead.")
     return {split: splits[split] for split in ("train", "validation", "test") if split in splits}
 
 

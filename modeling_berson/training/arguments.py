@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import torch
 import yaml
+from huggingface_hub.dataclasses import strict
 from transformers import HfArgumentParser, TrainingArguments
 
 from ..configuration import PRESETS, BersonConfig, check_names, setting_names
@@ -27,6 +28,7 @@ _DEFAULTS: dict[str, Any] = {
     "load_best_model_at_end": True,
     "ddp_find_unused_parameters": False,
     "disable_tqdm": False,
+    "hub_strategy": "end",
 }
 
 
@@ -34,11 +36,38 @@ def _option(default: Any, help: str, **metadata: Any) -> Any:
     return field(default=default, metadata={"help": help, **metadata})
 
 
+def json_object(flag: str, text: str | None, example: str) -> dict[str, Any]:
+    try:
+        if isinstance(value := json.loads(text or "{}"), dict):
+            return value
+    except json.JSONDecodeError:
+        pass
+    raise ValueError(f"{flag} must be a JSON object, like '{example}', not {text}.")
+
+
+@strict
+@dataclass
+class CardText:
+    """What only its author knows of a model. `uses`, `limits` and `credits` are Markdown."""
+
+    name: str | None = None
+    license: str | None = None
+    language: str | list[str] | None = None
+    uses: str = ""
+    limits: str = ""
+    credits: str | dict[str, str] = field(default_factory=dict)
+    # None by default, since a card is published and validation text may be private.
+    quote_failures: int = 0
+
+    def credit(self, domain: str) -> str:
+        return self.credits if isinstance(self.credits, str) else self.credits.get(domain, "not stated")
+
+
 @dataclass
 class RunArguments:
     """What to train, and on what."""
 
-    data: str | None = _option(None, "A file of documents in their true order, or a folder of splits.")
+    data: str | None = _option(None, "A file of documents in their true order, a folder of splits, or one of such.")
     validation_data: str | None = _option(None, "A file to validate on, in place of the folder's validation split.")
     encoder: str | None = _option(None, "The backbone of a new model: a folder or a Hub id.")
     preset: str | None = _option(None, "The system to build, by default berson.", choices=list(PRESETS))
@@ -50,6 +79,10 @@ class RunArguments:
     max_train_sentences: int | None = _option(None, "Train only on documents of at most this many sentences.")
     max_eval_samples: int | None = _option(None, "Validate on a seeded sample of this many documents.")
     num_beams: int = _option(16, "The width of the search in validation.")
+    max_report_samples: int | None = _option(None, "Validation documents for the card, by default --max-eval-samples.")
+    calibrate: bool = _option(False, "Fit `score` to the chance of a perfect match, on the card's documents.")
+    card: str | None = _option(None, "What the card says of licence, uses and credits, as a JSON object.")
+    save_dtype: str = _option("float32", "The final weights' type.", choices=["float32", "float16", "bfloat16"])
     teacher: str | None = _option(None, "A checkpoint to learn from. Without --encoder, the student starts as a copy.")
     teacher_weight: float = _option(0.5, "The teacher's share of the loss, against the true order's.")
     teacher_feature_weight: float = _option(10.0, "The weight of matching its vectors, for a student that is a copy.")
@@ -69,6 +102,13 @@ class RunArguments:
         for name, value in vars(self).items():
             if name.startswith(("max_", "num_")) and value is not None and value < 1:
                 raise ValueError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+        # A slip should not wait for the end of the run.
+        self.card_text()
+
+    def card_text(self) -> CardText:
+        given = json_object("--card", self.card, '{"license": "mit"}')
+        check_names(given, [item.name for item in dataclasses.fields(CardText)], "card setting")
+        return CardText(**given)
 
 
 @dataclass
@@ -79,6 +119,8 @@ class Settings:
 
     def training_arguments(self, *, validates: bool) -> TrainingArguments:
         values = _DEFAULTS | self.training
+        if values["hub_strategy"] != "end":
+            raise ValueError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
         # The best checkpoint can only be kept if it is saved when it is measured, so either schedule sets both.
         for one, other in (("eval", "save"), ("save", "eval")):
             for part in ("strategy", "steps"):

@@ -1,6 +1,5 @@
 """The model that a run starts from: a backbone, a checkpoint, or a copy of the teacher."""
 
-import json
 from typing import Any
 
 import torch
@@ -8,7 +7,7 @@ import torch
 from ..configuration import BersonConfig, change_encoder_settings, preset_settings, setting_names
 from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
-from .arguments import RunArguments
+from .arguments import RunArguments, json_object
 
 # Settings that leave the weights' shapes and meaning alone.
 _FREE_SETTINGS = {"dropout", "pair_loss_weight", "max_sentence_length", "token_budget"}
@@ -16,7 +15,7 @@ _FREE_SETTINGS = {"dropout", "pair_loss_weight", "max_sentence_length", "token_b
 
 def starting_point(run: RunArguments, settings: dict[str, Any]) -> tuple[Any, Any]:
     """The model, in fp32, and its tokenizer."""
-    encoder_settings = _json_object(run.encoder_settings or "{}")
+    encoder_settings = json_object("--encoder-settings", run.encoder_settings, '{"hidden_dropout_prob": 0}')
     if run.encoder:
         model = BersonForSentenceOrdering.from_encoder_pretrained(
             run.encoder, run.preset or "berson", encoder_settings=encoder_settings, **settings
@@ -59,12 +58,3 @@ def _changed(config: Any, settings: dict[str, Any], encoder_settings: dict[str, 
     change_encoder_settings(config.encoder_config, encoder_settings)
     kept = {name: getattr(config, name) for name in setting_names()}
     return BersonConfig(encoder_config=config.encoder_config, **(kept | settings))
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    try:
-        if isinstance(value := json.loads(text), dict):
-            return value
-    except json.JSONDecodeError:
-        pass
-    raise ValueError(f"""--encoder-settings must be a JSON object, like '{{"hidden_dropout_prob": 0}}', not {text}.""")

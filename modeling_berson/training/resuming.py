@@ -13,17 +13,25 @@ _RECORD = "run.json"
 _INCIDENTAL = (
     "data", "validation_data", "output_dir", "teacher_cache", "token_budget", "resume_from_checkpoint", "disable_tqdm",
     "report_to", "run_name", "logging_steps", "logging_strategy", "log_level", "save_total_limit",
+    "card", "push_to_hub", "hub_model_id", "hub_token", "hub_private_repo", "hub_revision",
 )  # fmt: skip
+# These only shape the last save, so a finished run may be saved again with others.
+_FINISHING = ("calibrate", "max_report_samples", "save_dtype")
+
+
+def recipe(settings: Settings) -> dict[str, Any]:
+    """The settings that were given and that decide the model, as plain values."""
+    given = {name: value for name, value in vars(settings.run).items() if value != getattr(type(settings.run), name)}
+    given |= settings.model | settings.training
+    return json.loads(json.dumps({name: given[name] for name in given if name not in _INCIDENTAL}, default=str))
 
 
 def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict[str, Any]:
     digest = hashlib.blake2b(digest_size=8)
     for document in documents:
         digest.update(json.dumps(document).encode())
-    given = {name: value for name, value in vars(settings.run).items() if value != getattr(type(settings.run), name)}
-    given |= settings.model | settings.training
-    description = {name: value for name, value in given.items() if name not in _INCIDENTAL}
-    return json.loads(json.dumps(description | {"documents": digest.hexdigest()}, default=str))
+    description = {name: value for name, value in recipe(settings).items() if name not in _FINISHING}
+    return description | {"documents": digest.hexdigest()}
 
 
 def checkpoint_to_resume(folder: Path, description: dict[str, Any], named: str | None) -> str | None:

@@ -1,40 +1,38 @@
 """A whole training run."""
 
+import itertools
 import sys
 from pathlib import Path
 from typing import Any
 
-from transformers import set_seed
+import torch
+from transformers import TrainingArguments, set_seed
 
-from ..data.formats import read_documents
-from ..data.loading import find_splits
-from ..data.sampling import sample
+from ..card import CARD_NAME
+from ..data.domains import pooled
+from ..evaluation.outcomes import shuffled_cases
 from ..hardware import keep_freed_memory
 from ..processing import DataCollatorForSentenceOrdering
-from .arguments import RunArguments, Settings
+from ..saving import staging
+from .arguments import Settings
+from .assessment import assess
+from .card import RunFacts, run_card
+from .corpus import Corpus, read_corpus
 from .distillation import LessonCollator, Lessons
 from .models import starting_point
-from .resuming import checkpoint_to_resume, describe_run, is_finished, record_run
+from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run
 from .trainer import BersonTrainer
 
 
 def train(settings: Settings) -> dict[str, Any] | None:
     """Train, or resume, and save the best model in the output folder. The main process gets a summary."""
     run = settings.run
-    training_file, validation_file = _data_files(run)
-    arguments = settings.training_arguments(validates=validation_file is not None)
-    training = read_documents(training_file)
-    usable = [document for document in training if 2 <= len(document) <= (run.max_train_sentences or len(document))]
-    if not usable:
-        limit = f" and at most {run.max_train_sentences}" if run.max_train_sentences else ""
-        raise ValueError(f"{training_file} has no document of at least two sentences{limit}. Check its form.")
-    documents = sample(usable, run.max_train_samples, arguments.seed)
-    validation = (
-        sample(read_documents(validation_file), run.max_eval_samples, arguments.seed) if validation_file else []
-    )
+    corpus = read_corpus(run, settings.training.get("seed", TrainingArguments.seed))
+    documents, validation = pooled(corpus.training), pooled(corpus.validation)
+    arguments = settings.training_arguments(validates=bool(validation))
     if arguments.should_log:
         print(
-            f"Training on {len(documents)} of {len(training)} documents. "
+            f"Training on {len(documents)} of {sum(corpus.available.values())} documents. "
             + (
                 f"Validating on {len(validation)}." if validation else "With no validation data, the last step is kept."
             ),
@@ -67,18 +65,52 @@ def train(settings: Settings) -> dict[str, Any] | None:
         trainer.restore_finished(checkpoint)
     else:
         trainer.train(resume_from_checkpoint=checkpoint)
-    trainer.save_model()
+    # Saved at once, since assessing it takes a while. The flag only holds back the upload.
+    trainer.save_model(_internal_call=True)
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
-    return _summary(trainer) if trainer.is_world_process_zero() else None
+    if not arguments.should_save:
+        return None
+    summary = _summary(trainer)
+    _finish(trainer, tokenizer, corpus, settings, summary["kept_step"])
+    return summary if trainer.is_world_process_zero() else None
 
 
-def _data_files(run: RunArguments) -> tuple[Any, Any]:
-    data = Path(str(run.data)).expanduser()
-    splits = find_splits(data) if data.is_dir() else {"train": data}
-    if "train" not in splits:
-        raise ValueError(f"{run.data} has no train split, only {' and '.join(splits)}. Name a file with --data.")
-    return splits["train"], run.validation_data or splits.get("validation")
+def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Settings, kept_step: int) -> None:
+    """Round, calibrate and describe the model in that order, so that its card is true of the weights as saved."""
+    run, arguments = settings.run, trainer.args
+    folder = Path(arguments.output_dir)
+    model = trainer.model.eval()
+    for weight in model.parameters():
+        weight.data = weight.data.to(getattr(torch, run.save_dtype))
+    assessment = None
+    if corpus.report:
+        cases = shuffled_cases(corpus.report, arguments.seed)
+        assessment = assess(model, tokenizer, cases, run.num_beams, calibrate=run.calibrate)
+        model.config.step_temperature = assessment.temperature
+    name = (arguments.hub_model_id or folder.resolve().name).split("/")[-1]
+    model._card = run_card(
+        model, RunFacts(name, recipe(settings), run.card_text(), corpus, trainer, kept_step, assessment)
+    )
+    with staging(folder) as scratch:
+        model.save_pretrained(scratch)
+        tokenizer.save_pretrained(scratch)
+        _set_aside(folder / CARD_NAME, model._card)
+    if arguments.push_to_hub and trainer.is_world_process_zero():
+        options = {
+            "token": arguments.hub_token,
+            "private": arguments.hub_private_repo,
+            "revision": arguments.hub_revision,
+        }
+        print(f"Pushed: {model.push_to_hub(trainer.hub_model_id, tokenizer=tokenizer, **options)}", file=sys.stderr)
+
+
+def _set_aside(card: Path, new_text: str) -> None:
+    """An earlier card may hold its author's own words."""
+    if card.exists() and card.read_text(encoding="utf-8", errors="replace") != new_text:
+        names = (card.with_suffix(f".{number}.md") for number in itertools.count(1))
+        kept = card.rename(next(name for name in names if not name.exists()))
+        print(f"The earlier card is now {kept}.", file=sys.stderr)
 
 
 def _summary(trainer: BersonTrainer) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..evaluation import ordering_metrics
+from ..hub import reaching_hub
 from .arguments import RunArguments
 from .distillation import distillation_loss
 
@@ -16,6 +17,11 @@ class BersonTrainer(Trainer):
     def __init__(self, *, run: RunArguments, **kwargs: Any) -> None:
         super().__init__(compute_metrics=_measure, **kwargs)
         self.run = run
+
+    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
+        """Called before the first step, so a refused token wastes no training."""
+        with reaching_hub(self.args.hub_model_id or Path(self.args.output_dir).resolve().name):
+            super().init_hf_repo(*args, **kwargs)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         is_new = self.optimizer is None

@@ -6,6 +6,7 @@ import pytest
 from tiny import STORY, staged_documents, write_documents
 
 from modeling_berson import ordering_metrics, pipeline
+from modeling_berson.evaluation.outcomes import Case, Outcome, calibration_error
 
 
 @pytest.fixture(scope="module")
@@ -61,8 +62,14 @@ def test_results_before_a_bad_record_are_kept(berson, flags, tmp_path):
 def test_evaluate_measures_the_pipeline_whatever_the_shuffle(berson, flags, orderer, tmp_path):
     documents = [*staged_documents(9), ["rain"], ["rain", "sun", "rain"]]
     data = write_documents(tmp_path / "data.jsonl", documents)
-    predictions = [result["order"] for result in orderer(documents)]
-    expected = ordering_metrics(predictions, [range(len(document)) for document in documents], documents)
+    results, references = orderer(documents), [list(range(len(document))) for document in documents]
+    expected = ordering_metrics([result["order"] for result in results], references, documents)
+    expected["calibration_error"] = calibration_error(
+        [
+            Outcome(Case("", document, reference), result["order"], result["score"])
+            for document, reference, result in zip(documents, references, results, strict=True)
+        ]
+    )
     expected |= {"documents": 11, "one_sentence_documents": 1, "empty_documents": 0}
     for seed in (1, 2):
         assert json.loads(berson("evaluate", data, *flags, "--json", "--seed", seed)[1]) == pytest.approx(expected)

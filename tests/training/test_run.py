@@ -5,24 +5,13 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import HEAD, PRESETS, STORY, save_backbone, staged_documents, training_flags, write_documents
+from tiny import PRESETS, STORY, save_backbone, staged_documents, training_flags, write_documents
 from torch.testing import assert_close
 
 from modeling_berson.training.trainer import BersonTrainer
 
 # Under Adam, a gradient that is only rounding error still moves its weight by a whole step.
 SGD = {"optim": "sgd", "learning_rate": 0.1, "max_steps": 3, "eval_strategy": "no", "save_strategy": "no"}
-
-
-@pytest.fixture
-def train(berson, backbone, corpus):
-    def run(folder, **settings):
-        start = {} if "model" in settings else {"encoder": backbone, **HEAD}
-        status, out, err = berson("train", *training_flags(**{"data": corpus, **start, **settings}, output_dir=folder))
-        assert status == 0, err
-        return json.loads(out)
-
-    return run
 
 
 def weights(folder):

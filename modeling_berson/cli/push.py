@@ -1,0 +1,27 @@
+"""`berson push`."""
+
+from pathlib import Path
+
+from transformers.utils import logging
+
+from ..modeling import BersonForSentenceOrdering
+from .parsing import Parser
+
+
+def run(argv: list[str]) -> None:
+    parser = Parser(
+        prog="berson push", description="Upload a checkpoint to the Hub, with its tokenizer, card and code."
+    )
+    parser.add_argument("folder", help="the checkpoint's folder; nothing else in it is sent")
+    parser.add_argument("repo_id", help="such as your-name/your-model; made if need be")
+    parser.add_argument("--private", action="store_true", default=None, help="make a new repository private")
+    parser.add_argument("--revision", help="the branch (default: main)")
+    parser.add_argument("--commit-message")
+    parser.add_argument("--token", help="default: HF_TOKEN, or the one from `hf auth login`")
+    options = vars(parser.parse_args(argv))
+    if not (folder := Path(options.pop("folder")).expanduser()).is_dir():
+        raise ValueError(f"There is no folder {folder}. Name the one that the checkpoint was saved in.")
+
+    logging.disable_progress_bar()
+    # Loading it proves that it is whole.
+    print(BersonForSentenceOrdering.from_pretrained(folder).push_to_hub(**options))

@@ -1,0 +1,70 @@
+"""What became of each document in an evaluation, and the figures that follow from that."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from ..data.domains import Domains
+from .metrics import ordering_metrics
+from .shuffling import shuffle_documents
+
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    domain: str
+    shuffled: list[str]
+    reference: list[int]
+
+    def text(self, order: Iterable[int]) -> list[str]:
+        return [self.shuffled[index] for index in order]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    order: list[int]
+    score: float
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.case.text(self.order) == self.case.text(self.case.reference)
+
+
+def shuffled_cases(domains: Domains, seed: int) -> list[Case]:
+    """The shortest first, because documents of like length fill their batches best."""
+    named = sorted(((name, document) for name in domains for document in domains[name]), key=lambda pair: len(pair[1]))
+    shuffles = shuffle_documents((document for _, document in named), seed)
+    return [Case(name, shuffled, order) for (name, _), shuffled, order in zip(named, *shuffles, strict=True)]
+
+
+def measure(outcomes: list[Outcome]) -> dict[str, float]:
+    cases = [outcome.case for outcome in outcomes]
+    metrics = ordering_metrics(
+        [outcome.order for outcome in outcomes], [case.reference for case in cases], [case.shuffled for case in cases]
+    )
+    return metrics | {"calibration_error": calibration_error(outcomes)}
+
+
+def calibration_error(outcomes: list[Outcome]) -> float:
+    """How far `score` is from the share of perfect matches, on average over ten equal ranges of it."""
+    bins = grouped(outcomes, lambda outcome: min(int(outcome.score * _BINS), _BINS - 1))
+    return sum(abs(sum(one.score - one.is_perfect for one in members)) for members in bins.values()) / len(outcomes)
+
+
+def brier_score(outcomes: list[Outcome]) -> float:
+    return fmean((outcome.score - outcome.is_perfect) ** 2 for outcome in outcomes)
+
+
+def by_domain(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    return grouped(outcomes, lambda outcome: outcome.case.domain)
+
+
+def grouped(outcomes: list[Outcome], key: Callable[[Outcome], Any]) -> dict[Any, list[Outcome]]:
+    groups = defaultdict(list)
+    for outcome in outcomes:
+        groups[key(outcome)].append(outcome)
+    return dict(sorted(groups.items()))

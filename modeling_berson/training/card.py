@@ -1,0 +1,172 @@
+"""The model card of a training run. Every figure in it is the run's own."""
+
+import bisect
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+import transformers
+import yaml
+from huggingface_hub import EvalResult
+
+from .. import __version__
+from ..card import as_text, render_card, table
+from ..evaluation.outcomes import Outcome, by_domain, grouped, measure
+from ..hardware import describe_device
+from .arguments import CardText
+from .assessment import Assessment
+from .corpus import Corpus
+
+# Each range of lengths, by its first.
+_LENGTHS = {0: "up to 3", 4: "4 or 5", 6: "6 or 7", 8: "8 to 10", 11: "11 or more"}
+_SHOWN = {"kendall_tau": "τ", "accuracy": "accuracy", "pmr": "perfect"}
+_THRESHOLDS = (0.0, 0.25, 0.5, 0.75, 0.9)
+_MODELS = ("encoder", "model", "teacher")
+
+
+@dataclass
+class RunFacts:
+    name: str
+    recipe: dict[str, Any]
+    text: CardText
+    corpus: Corpus
+    trainer: Any
+    kept_step: int
+    assessment: Assessment | None
+
+
+def run_card(model: Any, facts: RunFacts) -> str:
+    text, assessment = facts.text, facts.assessment
+    sections = {"Training data": _data(facts), "Recipe": _recipe(facts)}
+    metadata: dict[str, Any] = {"license": text.license, "language": text.language}
+    start = next(facts.recipe[key] for key in _MODELS if key in facts.recipe)
+    if not Path(start).exists():
+        metadata["base_model"] = start
+    if assessment:
+        sections |= {
+            "Results": _results(assessment.outcomes, facts),
+            "Confidence": _confidence(assessment, facts),
+            "Speed": _speed(assessment, facts.trainer.args.device),
+            "Where it fails": f"{text.limits}\n\n{_failures(assessment.outcomes, text.quote_failures)}".strip(),
+        }
+        metadata["eval_results"] = _eval_results(assessment.outcomes)
+    else:
+        sections["Results"] = "The run had no validation data, so nothing was measured."
+        if text.limits:
+            sections["Where it fails"] = text.limits
+    return render_card(model, text.name or facts.name, sections, text.uses, **metadata)
+
+
+def _data(facts: RunFacts) -> str:
+    rows = [
+        [as_text(name), len(facts.corpus.training.get(name, ())), count, " ".join(facts.text.credit(name).split())]
+        for name, count in facts.corpus.available.items()
+    ]
+    return table(["data", "documents drawn", "of", "credit and licence"], rows)
+
+
+def _recipe(facts: RunFacts) -> str:
+    state, arguments = facts.trainer.state, facts.trainer.args
+    # A local folder's path says nothing to a reader, and may say too much about its owner.
+    local = {
+        key: Path(path).resolve().name for key in _MODELS if (path := facts.recipe.get(key)) and Path(path).exists()
+    }
+    settings = {key: value for key, value in (facts.recipe | local).items() if not key.endswith(("_dir", "_path"))}
+    precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
+    processes = f" in each of {arguments.world_size} processes" if arguments.world_size > 1 else ""
+    return (
+        f"```yaml\n{yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)}```\n\n"
+        f"The run took {state.global_step} steps ({state.epoch:.2g} epochs) with seed {arguments.seed}, and these are "
+        f"the weights of step {facts.kept_step}. It ran in {precision} on {describe_device(arguments.device)}"
+        f"{processes}, with modeling_berson {__version__}, transformers {transformers.__version__} and torch "
+        f"{torch.__version__}."
+    )
+
+
+def _results(outcomes: list[Outcome], facts: RunFacts) -> str:
+    domains = by_domain(outcomes)
+    whole = {"**all**": outcomes} if len(domains) > 1 else {}
+    return (
+        f"On validation documents, with a beam of {facts.trainer.run.num_beams}. They may have helped to choose the "
+        "checkpoint. `accuracy` is the share of sentences in their true position, and `perfect` the share of documents "
+        "with all of them there. The random order is the shuffle that the model was given.\n\n"
+        f"{_scores('data', {as_text(name): members for name, members in domains.items()} | whole)}\n\n"
+        f"{_scores('sentences', _by_length(outcomes))}"
+    )
+
+
+def _scores(title: str, groups: dict[str, list[Outcome]]) -> str:
+    rows = []
+    for name, members in groups.items():
+        untouched = [Outcome(member.case, sorted(member.order), 0) for member in members]
+        rows.append(
+            [name, len(members), *(found[key] for found in map(measure, (members, untouched)) for key in _SHOWN)]
+        )
+    return table([title, "documents", *_SHOWN.values(), *(f"random {name}" for name in _SHOWN.values())], rows)
+
+
+def _by_length(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    groups = grouped(outcomes, lambda outcome: bisect.bisect(list(_LENGTHS), len(outcome.order)) - 1)
+    return {list(_LENGTHS.values())[index]: members for index, members in groups.items()}
+
+
+def _confidence(assessment: Assessment, facts: RunFacts) -> str:
+    outcomes = assessment.outcomes
+    accepted = {least: [outcome for outcome in outcomes if outcome.score >= least] for least in _THRESHOLDS}
+    rows = [
+        [f"{least:g}", len(members) / len(outcomes), fmean(member.is_perfect for member in members)]
+        for least, members in accepted.items()
+        if members
+    ]
+    state = f"was calibrated on these documents, to a temperature of {assessment.temperature}"
+    return (
+        f"`score` {state if facts.trainer.run.calibrate else 'is not calibrated'}. Its expected calibration error "
+        f"against a perfect match is {measure(outcomes)['calibration_error']:.3f} here.\n\n"
+        + table(["`score` at least", "share of documents", "perfect among them"], rows)
+    )
+
+
+def _speed(assessment: Assessment, device: torch.device) -> str:
+    outcomes = assessment.outcomes
+    return (
+        f"{len(outcomes) / assessment.seconds:.3g} of these documents a second, at "
+        f"{fmean(len(outcome.order) for outcome in outcomes):.1f} sentences each, in "
+        f"{str(assessment.dtype).removeprefix('torch.')} on {describe_device(device)}."
+    )
+
+
+def _failures(outcomes: list[Outcome], quotes: int) -> str:
+    wrong = [outcome for outcome in outcomes if not outcome.is_perfect]
+    if not wrong:
+        return f"It made no mistake in these {len(outcomes)} documents."
+    lengths, domains = _by_length(outcomes), by_domain(outcomes)
+    weakest = f"documents of {min(lengths, key=lambda name: _tau(lengths[name]))} sentences"
+    if len(domains) > 1:
+        weakest += f", and on {as_text(min(domains, key=lambda name: _tau(domains[name])))}"
+    parts = [f"It misordered {len(wrong)} of these {len(outcomes)} documents. Its τ is lowest on {weakest}."]
+    # The worst, and of those the shortest, of one domain after another.
+    queues = [sorted(members, key=lambda one: (_tau([one]), len(one.order))) for members in by_domain(wrong).values()]
+    ranked = sorted(
+        (pair for queue in queues for pair in enumerate(queue)), key=lambda pair: (pair[0], _tau([pair[1]]))
+    )
+    for _, outcome in ranked[:quotes]:
+        case = outcome.case
+        rows = [[case.reference.index(index) + 1, as_text(case.shuffled[index])] for index in outcome.order]
+        heads = ["true place", f"its order of a document from {as_text(case.domain)}, with score {outcome.score:.2f}"]
+        parts.append(table(heads, rows))
+    return "\n\n".join(parts)
+
+
+def _tau(outcomes: list[Outcome]) -> float:
+    return measure(outcomes)["kendall_tau"]
+
+
+def _eval_results(outcomes: list[Outcome]) -> list[EvalResult]:
+    return [
+        EvalResult("sentence-ordering", name, name, key, round(value, 4), dataset_split="validation")
+        for name, members in by_domain(outcomes).items()
+        for key, value in measure(members).items()
+        if key in _SHOWN
+    ]
