@@ -1,6 +1,8 @@
 """The part of a model card that any model can give of itself. `berson train` adds the facts of its run."""
 
+import hashlib
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,6 +11,7 @@ from huggingface_hub import ModelCardData
 from .configuration import PRESETS
 
 CARD_NAME = "README.md"
+_SEAL = "<!-- Written for the weights with digest "
 _SOURCE = "BERSON (Cui, Li and Zhang, EMNLP 2020)"
 _USE = """```python
 from modeling_berson import pipeline
@@ -34,7 +37,24 @@ def render_card(model: Any, name: str, sections: dict[str, str], uses: str = "",
     )
     sections = {"Uses": f"{uses}\n\n{_USE}".strip(), **sections}
     parts = [f"---\n{header}\n---", f"# {as_text(name)}", summary]
-    return "\n\n".join(parts + [f"## {heading}\n\n{body}" for heading, body in sections.items()]) + "\n"
+    parts += [f"## {heading}\n\n{body}" for heading, body in sections.items()]
+    return "\n\n".join([*parts, f"{_SEAL}{weights_digest(model)} -->\n"])
+
+
+def true_card(model: Any) -> str | None:
+    """The card that a model came with, unless it was written for other weights."""
+    if model._card and _SEAL in model._card and f"{_SEAL}{weights_digest(model)}" not in model._card:
+        warnings.warn("The model's card is left out: it was written for other weights than these.", stacklevel=3)
+        return None
+    return model._card
+
+
+def weights_digest(model: Any) -> str:
+    """Raising half-precision weights to fp32 does not change it."""
+    digest = hashlib.blake2b(digest_size=8)
+    for _, weight in sorted(model.state_dict().items()):
+        digest.update(weight.float().cpu().contiguous().numpy())
+    return digest.hexdigest()
 
 
 def as_text(text: Any) -> str:
@@ -49,5 +69,5 @@ def as_text(text: Any) -> str:
 
 def table(heads: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """Cells are Markdown, or numbers."""
-    cells = [[f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    cells = [[f"{cell:z.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *cells])

@@ -31,7 +31,7 @@ def has_int8_products() -> bool:
 
 def describe_device(device: torch.device) -> str:
     if device.type == "cpu":
-        return f"{torch.cpu.get_capabilities().get('cpu_name') or 'a CPU'} ({torch.get_num_threads()} threads)"
+        return f"{torch.cpu.get_capabilities().get('cpu_name') or 'a CPU'} (threads: {torch.get_num_threads()})"
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
 
 

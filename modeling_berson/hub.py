@@ -32,13 +32,11 @@ def push(
 ) -> Any:
     """The options are those of `push_to_hub` elsewhere in transformers."""
     api = HfApi(token=token)
-    with tempfile.TemporaryDirectory() as name, reaching_hub(repo_id):
+    with tempfile.TemporaryDirectory() as name, _reaching_hub(repo_id):
         folder = Path(name)
         model.save_pretrained(folder, **({"max_shard_size": max_shard_size} if max_shard_size else {}))
         tokenizer.save_pretrained(folder)
-        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-        if private and api.model_info(repo_id).private is False:
-            raise ValueError(f"{repo_id} exists and is public, so nothing was sent. Make it private on the Hub first.")
+        repo_id = open_repository(repo_id, private, token)
         if revision and not create_pr and not revision.startswith("refs/pr"):
             api.create_branch(repo_id, branch=revision, exist_ok=True)
 
@@ -62,8 +60,18 @@ def push(
         )
 
 
+def open_repository(repo_id: str, private: bool | None, token: bool | str | None) -> str:
+    """Make it if need be, and give its full name."""
+    api = HfApi(token=token)
+    with _reaching_hub(repo_id):
+        repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+        if private and api.model_info(repo_id).private is False:
+            raise ValueError(f"{repo_id} exists and is public, so nothing was sent. Make it private on the Hub first.")
+    return repo_id
+
+
 @contextlib.contextmanager
-def reaching_hub(repo_id: str) -> Iterator[None]:
+def _reaching_hub(repo_id: str) -> Iterator[None]:
     """Say plainly why the Hub cannot be written to."""
     try:
         yield

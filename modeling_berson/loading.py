@@ -13,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedM
 from transformers.utils import cached_file
 
 from .card import CARD_NAME
+from .configuration import BersonConfig
 
 _TOKENIZER_FILES = ("tokenizer*", "vocab*", "*.model")
 
@@ -31,10 +32,6 @@ def loading(name: Any) -> Iterator[None]:
     except SafetensorError as error:
         raise ValueError(f"The weights file of {name} is damaged ({error}). Copy or download it again.") from None
     except OSError as error:
-        if folder.is_dir() and (folder / "config.json").exists() and not any(folder.glob("*.safetensors")):
-            raise ValueError(
-                f"{name} has no model.safetensors. Copy or download it again; a pickle is never loaded in its place."
-            ) from error
         if folder.exists():
             raise
         reason = str(error).splitlines()[0]
@@ -58,11 +55,29 @@ def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrain
     return backbone
 
 
+def public_name(name: str | os.PathLike) -> str:
+    """A Hub id as it is, and of a local path only its end. The rest may say too much about its owner."""
+    return Path(name).resolve().name if os.path.exists(name) else os.fspath(name)
+
+
 def hub_options(kwargs: dict[str, Any]) -> dict[str, Any]:
     """Of the arguments to `from_pretrained`, those that say where a checkpoint's other files are."""
     return {
         name: kwargs[name] for name in ("revision", "subfolder", "cache_dir", "local_files_only") if kwargs.get(name)
     }
+
+
+def require_safetensors(name: Any, **options: Any) -> None:
+    """Finding none on the Hub, transformers would ask a web service to convert a pickle, and load the result."""
+    # If there is no checkpoint here at all, this is the better error.
+    BersonConfig.from_pretrained(name, **options)
+    files = ("model.safetensors", "model.safetensors.index.json")
+    if not any(cached_file(name, file, _raise_exceptions_for_missing_entries=False, **options) for file in files):
+        raise ValueError(f"{name} has no {files[0]}. Copy or download it again; a pickle is never loaded in its place.")
+
+
+def has_tokenizer(folder: Path) -> bool:
+    return any(file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern))
 
 
 def load_card(name: Any, **options: Any) -> str | None:
@@ -74,7 +89,7 @@ def load_card(name: Any, **options: Any) -> str | None:
 
 def load_tokenizer(name: Any, **options: Any) -> Any:
     folder = Path(str(name), options.get("subfolder", ""))
-    if folder.is_dir() and not any(file for pattern in _TOKENIZER_FILES for file in folder.glob(pattern)):
+    if folder.is_dir() and not has_tokenizer(folder):
         raise ValueError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
     return AutoTokenizer.from_pretrained(name, **options)
 

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -11,14 +10,16 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .card import CARD_NAME
 from .configuration import BersonConfig, change_encoder_settings, preset_settings
 from .decoders import DECODERS, EncodedDocuments
 from .encoders import SENTENCE_ENCODERS, ParagraphEncoder, Sentences, check_backbone
-from .hub import push
-from .loading import check_loading, hub_options, load_backbone, load_card, load_tokenizer, loading
+from .loading import (
+    load_backbone,
+    loading,
+    public_name,
+)
+from .pretrained import BersonPreTrainedModel
 from .processing import PADDING
-from .saving import add_code, staging
 from .search import beam_search, follow
 
 
@@ -56,16 +57,12 @@ class OrderOutput(ModelOutput):
     log_probabilities: Tensor | None = None
 
 
-class BersonForSentenceOrdering(PreTrainedModel):
+class BersonForSentenceOrdering(BersonPreTrainedModel):
     """BERSON (Cui et al., EMNLP 2020). Its inputs come from `BersonProcessor`."""
 
-    config_class = BersonConfig
     # The loss is a mean already. Otherwise `Trainer` would not divide it by the accumulation steps.
     accepts_loss_kwargs = False
     _supports_sdpa = True
-    # Where the model was loaded from, as arguments for `load_tokenizer`, and the card that it came with.
-    _source: dict[str, Any] | None = None
-    _card: str | None = None
 
     def __init__(self, config: BersonConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)
@@ -104,59 +101,10 @@ class BersonForSentenceOrdering(PreTrainedModel):
             raise ValueError(f"{encoder} is a BERSON checkpoint already. Use from_pretrained, or `--model` to train.")
         change_encoder_settings(encoder_config, encoder_settings or {})
         backbone = load_backbone(encoder, encoder_config)
+        backbone.config.name_or_path = public_name(encoder)
         model = cls(BersonConfig(encoder_config=backbone.config, **settings), backbone).eval()
         model._source = {"name": encoder}
         return model
-
-    @classmethod
-    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
-        """As elsewhere in transformers, except that weights must be safetensors, and must fill the model."""
-        wants_report = kwargs.pop("output_loading_info", False)
-        # A mismatch is let through only so that `check_loading` can explain it.
-        kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
-        with loading(pretrained_model_name_or_path):
-            model, report = super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        check_loading(pretrained_model_name_or_path, report)
-        model._source = {"name": pretrained_model_name_or_path, **hub_options(kwargs)}
-        model._card = load_card(**model._source, token=kwargs.get("token"))
-        return (model, report) if wants_report else model
-
-    def save_pretrained(
-        self,
-        save_directory: str | os.PathLike,
-        is_main_process: bool = True,
-        *,
-        push_to_hub: bool = False,
-        **kwargs: Any,
-    ) -> None:
-        """As elsewhere in transformers, except that an interrupted save leaves an earlier checkpoint as it was."""
-        # The "original" format would bring back old BERT's `gamma` and `beta`, which `Trainer` cannot resume from.
-        kwargs = {"save_original_format": False} | kwargs
-        with staging(save_directory) as folder:
-            super().save_pretrained(folder, is_main_process, **kwargs)
-            # Only the main process has written anything.
-            is_written = (folder / "config.json").exists()
-            if is_written:
-                add_code(folder)
-            if is_written and self._card:
-                (folder / CARD_NAME).write_text(self._card, encoding="utf-8")
-        if push_to_hub and is_written:
-            options = ("tokenizer", "commit_message", "private", "token", "create_pr", "max_shard_size")
-            repo_id = kwargs.get("repo_id") or Path(save_directory).resolve().name
-            self.push_to_hub(repo_id, **{name: kwargs[name] for name in options if name in kwargs})
-
-    def push_to_hub(self, repo_id: str, *, tokenizer: Any = None, **options: Any) -> Any:
-        """Upload the weights, config, tokenizer, card and code, in one commit.
-
-        Args:
-            tokenizer: By default, the one that lies where the model or its backbone was loaded from.
-            options: As elsewhere in transformers: `private`, `token`, `revision`, `commit_message` and so on.
-        """
-        if tokenizer is None and self._source is None:
-            raise ValueError("A checkpoint needs its tokenizer. Pass it: model.push_to_hub(repo_id, tokenizer=...).")
-        if tokenizer is None:
-            tokenizer = load_tokenizer(**self._source or {}, token=options.get("token"))
-        return push(self, tokenizer, repo_id, **options)
 
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()

@@ -136,10 +136,10 @@ class SentenceOrderingPipeline(Pipeline):
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
         """Save the model and its tokenizer: both, or neither if it is interrupted."""
         if kwargs.get("push_to_hub"):
-            kwargs = {"repo_id": Path(save_directory).resolve().name, "tokenizer": self.tokenizer} | kwargs
+            kwargs.setdefault("repo_id", Path(save_directory).resolve().name)
         with staging(save_directory) as folder:
-            self.model.save_pretrained(folder, **kwargs)
             self.tokenizer.save_pretrained(folder)
+            self.model.save_pretrained(folder, **kwargs)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the weights, config, tokenizer, card and code, in one commit."""

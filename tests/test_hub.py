@@ -70,6 +70,7 @@ def test_a_new_model_gets_its_backbones_tokenizer_and_a_card_of_its_own_facts(hu
     card = ModelCard(hub.repositories[REPO].files()["README.md"].decode())
     assert card.data.tags == ["sentence-ordering", "berson", "mine"]
     assert "`berson-joint`" in card.text
+    assert not any(backbone.encode() in data for data in hub.repositories[REPO].files().values())
     assert sorted(ordered_by(REPO)["sentences"]) == sorted(STORY)
 
 
@@ -84,6 +85,26 @@ def test_a_model_that_was_trained_on_does_not_take_its_old_card_along(hub, carde
     model(**process([STORY]), labels=[[0, 1, 2, 3]])
     model.push_to_hub(REPO)
     assert b"not recorded" in hub.repositories[REPO].files()["README.md"]
+
+
+def test_a_card_that_was_left_behind_by_other_weights_is_not_pushed(hub, train, tmp_path):
+    train(tmp_path, max_steps=1, save_dtype="float16")
+    model = AutoModel.from_pretrained(tmp_path)
+    model.push_to_hub("user/same")
+    assert hub.repositories["user/same"].files()["README.md"] == (tmp_path / "README.md").read_bytes()
+    model.decoder.query.bias.data += 1
+    with pytest.warns(UserWarning, match="other weights"):
+        model.save_pretrained(tmp_path, push_to_hub=True, repo_id=REPO, revision="next")
+    assert b"not recorded" in hub.repositories[REPO].files("next")["README.md"]
+
+
+def test_a_repository_without_safetensors_is_an_error_and_nothing_is_converted(hub, checkpoint):
+    AutoModel.from_pretrained(checkpoint).push_to_hub(REPO)
+    files = hub.repositories[REPO].files()
+    files["pytorch_model.bin"] = files.pop("model.safetensors")
+    with pytest.raises(ValueError, match=r"has no model\.safetensors"):
+        AutoModel.from_pretrained(REPO)
+    assert not any(request.endswith((".bin", "/commits/main")) for request in hub.requests)
 
 
 def test_a_stock_trainer_pushes_a_whole_checkpoint(hub, model, tokenizer, tmp_path):
@@ -106,7 +127,7 @@ def test_a_run_pushes_its_model_with_its_card_and_keeps_its_token(hub, berson, c
     assert hub.repositories[REPO].private
     assert files["README.md"] == (tmp_path / "README.md").read_bytes()
     assert not any(name.endswith(".bin") or hub.token.encode() in data for name, data in files.items())
-    assert hub.token not in (tmp_path / "run.json").read_text()
+    assert not any(hub.token.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert ordered_by(REPO) == ordered_by(tmp_path)
 
 

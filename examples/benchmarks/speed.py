@@ -16,7 +16,7 @@ import torch
 from paths import DEVICE, Spec, peak_gigabytes, quiet_workers, synchronize
 
 from modeling_berson import load_documents
-from modeling_berson.hardware import keep_freed_memory
+from modeling_berson.hardware import describe_device, keep_freed_memory
 
 _built = {}
 
@@ -110,9 +110,8 @@ def main():
 
 def report(rounds, documents, typical):
     peaks = {name: product_peak(name) for name in {results[0]["number_type"] for results in rounds.values()}}
-    machine = torch.cuda.get_device_name() if DEVICE.type == "cuda" else torch.cpu.get_capabilities().get("cpu_name")
     lengths = list(map(len, documents))
-    print(f"{machine}, {torch.get_num_threads()} threads, torch {torch.__version__}.")
+    print(f"{describe_device(DEVICE)}, torch {torch.__version__}.")
     print("Matrix-product peak, GFLOP/s:", ", ".join(f"{name} {peaks[name] / 1e9:.0f}" for name in sorted(peaks)))
     print(
         f"{len(lengths)} documents of {statistics.mean(lengths):.1f} sentences. Latency is for one of {len(typical)}.\n"

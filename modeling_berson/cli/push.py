@@ -24,4 +24,4 @@ def run(argv: list[str]) -> None:
 
     logging.disable_progress_bar()
     # Loading it proves that it is whole.
-    print(BersonForSentenceOrdering.from_pretrained(folder).push_to_hub(**options))
+    print(BersonForSentenceOrdering.from_pretrained(folder, dtype="auto").push_to_hub(**options))

@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NoReturn
@@ -28,7 +29,6 @@ _DEFAULTS: dict[str, Any] = {
     "load_best_model_at_end": True,
     "ddp_find_unused_parameters": False,
     "disable_tqdm": False,
-    "hub_strategy": "end",
 }
 
 
@@ -58,6 +58,14 @@ class CardText:
     credits: str | dict[str, str] = field(default_factory=dict)
     # None by default, since a card is published and validation text may be private.
     quote_failures: int = 0
+
+    def __post_init__(self) -> None:
+        # The Hub would refuse these only once the run is over.
+        if self.license and not re.fullmatch(r"[a-z0-9.+-]+", self.license):
+            raise ValueError(f"The card's license must be an id like mit or apache-2.0, not {self.license!r}.")
+        for language in [self.language] if isinstance(self.language, str) else self.language or []:
+            if not re.fullmatch("[a-z]{2,3}|multilingual|code", language):
+                raise ValueError(f"The card's language must be a code like en, not {language!r}.")
 
     def credit(self, domain: str) -> str:
         return self.credits if isinstance(self.credits, str) else self.credits.get(domain, "not stated")
@@ -118,8 +126,9 @@ class Settings:
     training: dict[str, Any]  # the fields of `TrainingArguments` that were given
 
     def training_arguments(self, *, validates: bool) -> TrainingArguments:
-        values = _DEFAULTS | self.training
-        if values["hub_strategy"] != "end":
+        # The run does its own pushing, and `Trainer` would pickle the token into every checkpoint.
+        values: dict[str, Any] = _DEFAULTS | self.training | {"push_to_hub": False, "hub_token": None}
+        if values.get("hub_strategy", "end") != "end":
             raise ValueError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
         # The best checkpoint can only be kept if it is saved when it is measured, so either schedule sets both.
         for one, other in (("eval", "save"), ("save", "eval")):

@@ -1,6 +1,7 @@
 """The model card of a training run. Every figure in it is the run's own."""
 
 import bisect
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -15,6 +16,7 @@ from .. import __version__
 from ..card import as_text, render_card, table
 from ..evaluation.outcomes import Outcome, by_domain, grouped, measure
 from ..hardware import describe_device
+from ..loading import public_name
 from .arguments import CardText
 from .assessment import Assessment
 from .corpus import Corpus
@@ -34,14 +36,15 @@ class RunFacts:
     corpus: Corpus
     trainer: Any
     kept_step: int
+    environment: str
     assessment: Assessment | None
 
 
 def run_card(model: Any, facts: RunFacts) -> str:
     text, assessment = facts.text, facts.assessment
-    sections = {"Training data": _data(facts), "Recipe": _recipe(facts)}
-    metadata: dict[str, Any] = {"license": text.license, "language": text.language}
     start = next(facts.recipe[key] for key in _MODELS if key in facts.recipe)
+    sections = {"Training data": _data(facts, start), "Recipe": _recipe(facts)}
+    metadata: dict[str, Any] = {"license": text.license, "language": text.language}
     if not Path(start).exists():
         metadata["base_model"] = start
     if assessment:
@@ -59,29 +62,38 @@ def run_card(model: Any, facts: RunFacts) -> str:
     return render_card(model, text.name or facts.name, sections, text.uses, **metadata)
 
 
-def _data(facts: RunFacts) -> str:
-    rows = [
-        [as_text(name), len(facts.corpus.training.get(name, ())), count, " ".join(facts.text.credit(name).split())]
-        for name, count in facts.corpus.available.items()
-    ]
-    return table(["data", "documents drawn", "of", "credit and licence"], rows)
-
-
-def _recipe(facts: RunFacts) -> str:
-    state, arguments = facts.trainer.state, facts.trainer.args
-    # A local folder's path says nothing to a reader, and may say too much about its owner.
-    local = {
-        key: Path(path).resolve().name for key in _MODELS if (path := facts.recipe.get(key)) and Path(path).exists()
-    }
-    settings = {key: value for key, value in (facts.recipe | local).items() if not key.endswith(("_dir", "_path"))}
+def describe_environment(arguments: Any) -> str:
     precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
     processes = f" in each of {arguments.world_size} processes" if arguments.world_size > 1 else ""
     return (
+        f"in {precision} on {describe_device(arguments.device)}{processes}, with modeling_berson {__version__}, "
+        f"transformers {transformers.__version__} and torch {torch.__version__}"
+    )
+
+
+def _data(facts: RunFacts, start: str) -> str:
+    credits = {name: " ".join(facts.text.credit(name).split()).replace("|", r"\|") for name in facts.corpus.available}
+    rows = [
+        [as_text(name), len(facts.corpus.training.get(name, ())), count, credits[name]]
+        for name, count in facts.corpus.available.items()
+    ]
+    return (
+        table(["data", "documents drawn", "documents in all", "credit and licence"], rows)
+        + f"\n\nThe run started from {as_text(public_name(start))}, whose own data, credits and licence also apply."
+    )
+
+
+def _recipe(facts: RunFacts) -> str:
+    state = facts.trainer.state
+    settings = {
+        key: public_name(value) if isinstance(value, str) else value
+        for key, value in facts.recipe.items()
+        if not key.endswith(("_dir", "_path"))
+    }
+    return (
         f"```yaml\n{yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)}```\n\n"
-        f"The run took {state.global_step} steps ({state.epoch:.2g} epochs) with seed {arguments.seed}, and these are "
-        f"the weights of step {facts.kept_step}. It ran in {precision} on {describe_device(arguments.device)}"
-        f"{processes}, with modeling_berson {__version__}, transformers {transformers.__version__} and torch "
-        f"{torch.__version__}."
+        f"These are the weights of step {facts.kept_step} of {state.global_step}, in a run of {state.epoch:.2f} epochs "
+        f"with seed {facts.trainer.args.seed}. It ran {facts.environment}."
     )
 
 
@@ -89,9 +101,10 @@ def _results(outcomes: list[Outcome], facts: RunFacts) -> str:
     domains = by_domain(outcomes)
     whole = {"**all**": outcomes} if len(domains) > 1 else {}
     return (
-        f"On validation documents, with a beam of {facts.trainer.run.num_beams}. They may have helped to choose the "
-        "checkpoint. `accuracy` is the share of sentences in their true position, and `perfect` the share of documents "
-        "with all of them there. The random order is the shuffle that the model was given.\n\n"
+        f"On validation documents of two sentences or more, with a beam of {facts.trainer.run.num_beams}. They may "
+        "have helped to choose the checkpoint. Kendall's τ is 1 for the true order and −1 for its reverse. `accuracy` "
+        "is the share of sentences in their true position, and `perfect` the share of documents with all of them "
+        "there. The random order is the shuffle that the model was given.\n\n"
         f"{_scores('data', {as_text(name): members for name, members in domains.items()} | whole)}\n\n"
         f"{_scores('sentences', _by_length(outcomes))}"
     )
@@ -131,7 +144,7 @@ def _confidence(assessment: Assessment, facts: RunFacts) -> str:
 def _speed(assessment: Assessment, device: torch.device) -> str:
     outcomes = assessment.outcomes
     return (
-        f"{len(outcomes) / assessment.seconds:.3g} of these documents a second, at "
+        f"{len(outcomes) / assessment.seconds:,.2f} of these documents a second, at "
         f"{fmean(len(outcome.order) for outcome in outcomes):.1f} sentences each, in "
         f"{str(assessment.dtype).removeprefix('torch.')} on {describe_device(device)}."
     )
@@ -163,9 +176,13 @@ def _tau(outcomes: list[Outcome]) -> float:
     return measure(outcomes)["kendall_tau"]
 
 
+def _slug(name: str) -> str:
+    return "-".join(re.findall("[A-Za-z0-9]+", name)) or "data"
+
+
 def _eval_results(outcomes: list[Outcome]) -> list[EvalResult]:
     return [
-        EvalResult("sentence-ordering", name, name, key, round(value, 4), dataset_split="validation")
+        EvalResult("sentence-ordering", _slug(name), name, key, round(value, 4), dataset_split="validation")
         for name, members in by_domain(outcomes).items()
         for key, value in measure(members).items()
         if key in _SHOWN

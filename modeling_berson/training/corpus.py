@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..configuration import check_names
 from ..data.domains import Domains, find_domains, read_domains
 from ..data.formats import read_documents
 from ..data.loading import find_splits
@@ -35,11 +36,15 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
             validation[name] = read_documents(splits["validation"])
     if run.validation_data:
         validation = read_domains(run.validation_data, None)
-    if run.calibrate and not validation:
+    if isinstance(credits := run.card_text().credits, dict):
+        check_names(credits, list(available), "domain in the card's credits")
+    # A document that cannot be misordered would flatter the card, and mislead the calibration.
+    telling = {name: kept for name in validation if (kept := [one for one in validation[name] if len(one) > 1])}
+    if run.calibrate and not telling:
         raise ValueError("--calibrate needs documents to validate on. Pass --validation-data.")
     return Corpus(
         available,
         sample(training, run.max_train_samples, seed),
         sample(validation, run.max_eval_samples, seed),
-        sample(validation, run.max_report_samples or run.max_eval_samples, seed),
+        sample(telling, run.max_report_samples or run.max_eval_samples, seed),
     )

@@ -4,7 +4,6 @@ The collator shows a document in an order that depends on its text alone, so a t
 student's whatever their tokenizers.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -20,6 +19,7 @@ from torch.nn import functional
 from tqdm.auto import tqdm
 
 from ..batching import batches
+from ..card import weights_digest
 from ..decoders import mean_where, pair_mask
 from ..inference import resolve_dtype, tuned_copy
 from ..loading import load_tokenizer
@@ -39,7 +39,8 @@ class Lessons:
         teacher = BersonForSentenceOrdering.from_pretrained(run.teacher)
         dtype = resolve_dtype("auto", device, run.teacher_backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
-        self.folder = root / f"{_digest(teacher)}-{run.teacher_backend}-{dtype}".replace("torch.", "")
+        identity = fingerprint(teacher.config.to_json_string() + weights_digest(teacher)).hex()[:16]
+        self.folder = root / f"{identity}-{run.teacher_backend}-{dtype}".replace("torch.", "")
 
         state = PartialState()
         distinct = {self.path(document): document for document in documents if self.covers(document)}
@@ -124,10 +125,3 @@ def distillation_loss(student: Any, labels: Tensor, lessons: list[Any], run: Run
 
 def _relative_error(vectors: Tensor, targets: Tensor) -> Tensor:
     return functional.mse_loss(vectors, targets) / targets.square().mean()
-
-
-def _digest(teacher: Any) -> str:
-    digest = hashlib.blake2b(teacher.config.to_json_string().encode(), digest_size=8)
-    for weight in teacher.state_dict().values():
-        digest.update(weight.float().contiguous().numpy())
-    return digest.hexdigest()

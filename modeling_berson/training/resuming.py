@@ -9,6 +9,7 @@ from typing import Any
 from .arguments import Settings
 
 _RECORD = "run.json"
+_ENVIRONMENT = "environment"
 # These may change between the parts of a run without changing what it learns. The documents stand for their paths.
 _INCIDENTAL = (
     "data", "validation_data", "output_dir", "teacher_cache", "token_budget", "resume_from_checkpoint", "disable_tqdm",
@@ -46,6 +47,10 @@ def checkpoint_to_resume(folder: Path, description: dict[str, Any], named: str |
             raise ValueError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
         _check_same_run(Path(named).resolve().parent, description)
         return named
+    if not checkpoints and (folder / "config.json").exists():
+        raise ValueError(
+            f"{folder} holds this run's finished model, but no checkpoint-N to go on from. Choose another --output-dir."
+        )
     return str(checkpoints[-1][1]) if checkpoints else None
 
 
@@ -54,6 +59,7 @@ def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
     mend = f"Choose another --output-dir, with --model {folder} to train on from it."
     if (recorded := _read_json(folder / _RECORD)) is None:
         raise ValueError(f"{folder} already holds a model. {mend}")
+    recorded.pop(_ENVIRONMENT, None)
     if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
         raise ValueError(f"{folder} holds a run with other settings ({', '.join(changed)}). {mend}")
 
@@ -63,11 +69,16 @@ def is_finished(checkpoint: str) -> bool:
     return state["global_step"] >= state["max_steps"]
 
 
-def record_run(folder: Path, description: dict[str, Any]) -> None:
+def record_run(folder: Path, description: dict[str, Any], environment: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f"{_RECORD}.partial"
-    partial.write_text(json.dumps(description, indent=2) + "\n", encoding="utf-8")
+    partial.write_text(json.dumps(description | {_ENVIRONMENT: environment}, indent=2) + "\n", encoding="utf-8")
     partial.replace(folder / _RECORD)
+
+
+def recorded_environment(folder: Path) -> str | None:
+    """Where the run took its last steps, which need not be where it is now being saved."""
+    return (_read_json(folder / _RECORD) or {}).get(_ENVIRONMENT)
 
 
 def _saved_step(checkpoint: Path) -> int | None:

@@ -12,15 +12,16 @@ from ..card import CARD_NAME
 from ..data.domains import pooled
 from ..evaluation.outcomes import shuffled_cases
 from ..hardware import keep_freed_memory
+from ..hub import open_repository
 from ..processing import DataCollatorForSentenceOrdering
 from ..saving import staging
 from .arguments import Settings
 from .assessment import assess
-from .card import RunFacts, run_card
+from .card import RunFacts, describe_environment, run_card
 from .corpus import Corpus, read_corpus
 from .distillation import LessonCollator, Lessons
 from .models import starting_point
-from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run
+from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
 from .trainer import BersonTrainer
 
 
@@ -44,6 +45,11 @@ def train(settings: Settings) -> dict[str, Any] | None:
     if checkpoint and arguments.should_log:
         print(f"Resuming from {checkpoint}.", file=sys.stderr)
 
+    repo_id, token = None, settings.training.get("hub_token")
+    if settings.training.get("push_to_hub") and arguments.process_index == 0:
+        # Before the first step, so that a refusal wastes no training.
+        repo_id = open_repository(arguments.hub_model_id or folder.resolve().name, arguments.hub_private_repo, token)
+
     keep_freed_memory()
     set_seed(arguments.seed)
     model, tokenizer = starting_point(run, settings.model)
@@ -59,20 +65,22 @@ def train(settings: Settings) -> dict[str, Any] | None:
         data_collator=collator,
     )
     trainer.accelerator.wait_for_everyone()
-    if arguments.should_save:
-        record_run(folder, description)
     if checkpoint and is_finished(checkpoint):
         trainer.restore_finished(checkpoint)
     else:
+        if arguments.should_save:
+            record_run(folder, description, describe_environment(arguments))
         trainer.train(resume_from_checkpoint=checkpoint)
-    # Saved at once, since assessing it takes a while. The flag only holds back the upload.
-    trainer.save_model(_internal_call=True)
+        # Saved at once, since assessing it takes a while.
+        trainer.save_model()
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
     if not arguments.should_save:
         return None
     summary = _summary(trainer)
     _finish(trainer, tokenizer, corpus, settings, summary["kept_step"])
+    if repo_id:
+        print(f"Pushed: {trainer.push_to_hub(repo_id, token=token, revision=arguments.hub_revision)}", file=sys.stderr)
     return summary if trainer.is_world_process_zero() else None
 
 
@@ -89,20 +97,13 @@ def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Se
         assessment = assess(model, tokenizer, cases, run.num_beams, calibrate=run.calibrate)
         model.config.step_temperature = assessment.temperature
     name = (arguments.hub_model_id or folder.resolve().name).split("/")[-1]
-    model._card = run_card(
-        model, RunFacts(name, recipe(settings), run.card_text(), corpus, trainer, kept_step, assessment)
-    )
+    environment = recorded_environment(folder) or "on a machine that was not recorded"
+    facts = RunFacts(name, recipe(settings), run.card_text(), corpus, trainer, kept_step, environment, assessment)
+    model._card = run_card(model, facts)
     with staging(folder) as scratch:
         model.save_pretrained(scratch)
         tokenizer.save_pretrained(scratch)
         _set_aside(folder / CARD_NAME, model._card)
-    if arguments.push_to_hub and trainer.is_world_process_zero():
-        options = {
-            "token": arguments.hub_token,
-            "private": arguments.hub_private_repo,
-            "revision": arguments.hub_revision,
-        }
-        print(f"Pushed: {model.push_to_hub(trainer.hub_model_id, tokenizer=tokenizer, **options)}", file=sys.stderr)
 
 
 def _set_aside(card: Path, new_text: str) -> None:

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..evaluation import ordering_metrics
-from ..hub import reaching_hub
 from .arguments import RunArguments
 from .distillation import distillation_loss
 
@@ -18,10 +17,9 @@ class BersonTrainer(Trainer):
         super().__init__(compute_metrics=_measure, **kwargs)
         self.run = run
 
-    def init_hf_repo(self, *args: Any, **kwargs: Any) -> None:
-        """Called before the first step, so a refused token wastes no training."""
-        with reaching_hub(self.args.hub_model_id or Path(self.args.output_dir).resolve().name):
-            super().init_hf_repo(*args, **kwargs)
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """The stock method would upload the run's pickles, and write a blank card over the true one."""
+        return self.model.push_to_hub(repo_id, tokenizer=self.data_collator.tokenizer, **options)
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
         is_new = self.optimizer is None

@@ -2,12 +2,14 @@
 
 import json
 import random
+import shutil
+from unittest.mock import Mock
 
 import pytest
 import torch
 from huggingface_hub import ModelCard
 from safetensors.torch import load_file
-from tiny import STORY, WORDS, staged_documents, write_documents
+from tiny import STORY, WORDS, staged_documents, training_flags, write_documents
 from transformers import AutoConfig, AutoModel
 
 HOSTILE = ["first <script>x</script> | [a](b)", "then `it`\n# began"]
@@ -76,9 +78,32 @@ def test_calibration_tames_an_overconfident_model_and_training_on_resets_it(trai
     assert evaluate(berson, noise, folder)["calibration_error"] < before - 0.1
 
     train(tmp_path / "tuned", model=folder, max_steps=1)
-    tuned = AutoModel.from_pretrained(tmp_path / "tuned")
+    tuned = AutoModel.from_pretrained(tmp_path / "tuned", dtype="auto")
     assert tuned.config.step_temperature == 1
     assert {weight.dtype for weight in tuned.parameters()} == {torch.float32}
+
+
+def test_running_a_finished_run_again_never_harms_its_model(train, berson, checkpoint, corpus, tmp_path, monkeypatch):
+    settings = {"model": checkpoint, "max_steps": 2, "save_dtype": "float16"}
+    train(tmp_path, **settings)
+    before = (tmp_path / "model.safetensors").read_bytes()
+    flags = training_flags(**settings, data=corpus, output_dir=tmp_path)
+    monkeypatch.setattr("modeling_berson.training.run.assess", Mock(side_effect=KeyboardInterrupt))
+    assert berson("train", *flags)[0] == 130
+    for folder in tmp_path.glob("checkpoint-*"):
+        shutil.rmtree(folder)
+    assert "finished model" in berson("train", *flags)[2]
+    assert (tmp_path / "model.safetensors").read_bytes() == before
+    assert AutoModel.from_pretrained(tmp_path).dtype == torch.float32
+    assert AutoModel.from_pretrained(tmp_path, dtype="auto").dtype == torch.float16
+
+
+def test_documents_that_cannot_be_misordered_do_not_flatter_the_card(train, tmp_path):
+    validation = write_documents(tmp_path / "my val (2).jsonl", [*staged_documents(3), ["rain"], []])
+    train(tmp_path / "toy", max_steps=1, validation_data=validation)
+    card = ModelCard.load(tmp_path / "toy" / "README.md")
+    assert "| my val (2).jsonl | 3 |" in card.text
+    assert card.data.eval_results[0].dataset_type == "my-val-2-jsonl"
 
 
 def test_any_training_loop_resets_the_temperature(model, process):
@@ -102,6 +127,9 @@ def test_evaluation_gives_each_domain_its_share_and_its_column(berson, domains, 
     [
         (["--card", '{"licence": "mit"}'], "Did you mean 'license'"),
         (["--card", '{"quote_failures": "two"}'], "quote_failures"),
+        (["--card", '{"license": "MIT License"}'], "like mit"),
+        (["--card", '{"language": ["en", "French"]}'], "like en"),
+        (["--card", '{"credits": {"train.json": "Mine"}}'], "Did you mean 'train.jsonl'"),
         (["--card", "mit"], "JSON object"),
         (["--calibrate"], "--validation-data"),
         (["--hub-strategy", "every_save"], "finished model"),

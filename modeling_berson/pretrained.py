@@ -1,0 +1,88 @@
+"""The model's ways in and out: `from_pretrained`, `save_pretrained` and `push_to_hub`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel
+
+from .card import CARD_NAME, true_card
+from .configuration import BersonConfig
+from .hub import push
+from .loading import (
+    check_loading,
+    has_tokenizer,
+    hub_options,
+    load_card,
+    load_tokenizer,
+    loading,
+    require_safetensors,
+)
+from .saving import add_code, staging
+
+
+class BersonPreTrainedModel(PreTrainedModel):
+    config_class = BersonConfig
+    # Where the model was loaded from, as arguments for `load_tokenizer`, and the card that it came with.
+    _source: dict[str, Any] | None = None
+    _card: str | None = None
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """As elsewhere in transformers, except that weights must be safetensors, and must fill the model.
+
+        They are raised to fp32, which training needs, unless `dtype` says otherwise. "auto" keeps the saved type.
+        """
+        name, options = pretrained_model_name_or_path, hub_options(kwargs)
+        kwargs["dtype"] = kwargs.get("dtype") or kwargs.pop("torch_dtype", None) or torch.float32
+        wants_report = kwargs.pop("output_loading_info", False)
+        # A mismatch is let through only so that `check_loading` can explain it.
+        kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
+        with loading(name):
+            require_safetensors(name, **options, token=kwargs.get("token"))
+            model, report = super().from_pretrained(name, *args, **kwargs)
+        check_loading(name, report)
+        model._source = {"name": name, **options}
+        model._card = load_card(**model._source, token=kwargs.get("token"))
+        return (model, report) if wants_report else model
+
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike,
+        is_main_process: bool = True,
+        *,
+        push_to_hub: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        """As elsewhere in transformers, except that an interrupted save leaves an earlier checkpoint as it was."""
+        # The "original" format would bring back old BERT's `gamma` and `beta`, which `Trainer` cannot resume from.
+        kwargs = {"save_original_format": False} | kwargs
+        with staging(save_directory) as folder:
+            super().save_pretrained(folder, is_main_process, **kwargs)
+            # Only the main process has written anything.
+            is_written = (folder / "config.json").exists()
+            if is_written:
+                add_code(folder)
+            if is_written and (card := true_card(self)):
+                (folder / CARD_NAME).write_text(card, encoding="utf-8")
+        if push_to_hub and is_written:
+            # What is pushed is the folder, with the card and the tokenizer that were put there.
+            saved = type(self).from_pretrained(folder := Path(save_directory), dtype="auto")
+            saved._source = saved._source if has_tokenizer(folder) else self._source
+            options = ("commit_message", "private", "token", "revision", "create_pr", "max_shard_size")
+            repo_id = kwargs.get("repo_id") or folder.resolve().name
+            saved.push_to_hub(repo_id, **{name: kwargs[name] for name in options if name in kwargs})
+
+    def push_to_hub(self, repo_id: str, *, tokenizer: Any = None, **options: Any) -> Any:
+        """Upload the weights, config, tokenizer, card and code, in one commit.
+
+        Args:
+            tokenizer: By default, the one that lies where the model or its backbone was loaded from.
+            options: As elsewhere in transformers: `private`, `token`, `revision`, `commit_message` and so on.
+        """
+        if tokenizer is None and self._source is None:
+            raise ValueError("A checkpoint needs its tokenizer. Pass it: model.push_to_hub(repo_id, tokenizer=...).")
+        if tokenizer is None:
+            tokenizer = load_tokenizer(**self._source or {}, token=options.get("token"))
+        return push(self, tokenizer, repo_id, **options)
