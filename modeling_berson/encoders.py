@@ -10,7 +10,7 @@ from torch.nn import functional
 from .backbones import LayerReader, Reader, reader_for
 from .configuration import BersonConfig
 from .decoders import pair_mask
-from .packing import Packing, map_chunks, plan_chunks, spans
+from .packing import MANY_CHUNKS, Packing, map_chunks, plan_chunks, spans
 
 # The default `token_budget`, by whether gradients are kept. A CPU is fastest while a chunk stays in its caches.
 _CPU_BUDGET = {False: 2048, True: 3072}
@@ -65,7 +65,11 @@ class SentenceEncoder(nn.Module):
 
     def chunks(self, lengths: Tensor, device: torch.device) -> list[Tensor]:
         defaults = _CPU_BUDGET if device.type == "cpu" else _ACCELERATOR_BUDGET
-        return plan_chunks(lengths, self.config.token_budget or defaults[torch.is_grad_enabled()])
+        budget = defaults[torch.is_grad_enabled()]
+        if device.type == "cpu" and lengths.sum() > MANY_CHUNKS * budget:
+            # Training's larger budget spares recomputation, and here nearly all is recomputed whatever the size.
+            budget = defaults[False]
+        return plan_chunks(lengths, self.config.token_budget or budget)
 
     def read_alone(self, reader: Any, ids: Tensor, lengths: Tensor, segments: Tensor, shifts: Tensor) -> Tensor:
         """The states [tokens, width] after the shared layers, which read each sequence by itself.

@@ -13,7 +13,7 @@ from .hardware import return_freed_memory
 # Up to this length two plain products beat the CPU's fused attention, by four times in a bf16 backward pass.
 _SHORT_SEQUENCE = 384
 # Over more chunks than this, the heap's holes cost more memory than faulting pages in again costs time.
-_MANY_CHUNKS = 8
+MANY_CHUNKS = 8
 
 
 class Packing:
@@ -127,7 +127,7 @@ def map_chunks(read: Callable[[Tensor], Tensor], chunks: list[Tensor], device: t
     """
 
     def read_in_turn(chunk: Tensor, witness: Tensor) -> Tensor:
-        if device.type == "cpu" and len(chunks) > _MANY_CHUNKS:
+        if device.type == "cpu" and len(chunks) > MANY_CHUNKS:
             return_freed_memory()
         return read(chunk)
 
