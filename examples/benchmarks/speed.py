@@ -16,7 +16,7 @@ import torch
 from paths import DEVICE, Spec, peak_gigabytes, quiet_workers, synchronize
 
 from modeling_berson import load_documents
-from modeling_berson.hardware import describe_device, keep_freed_memory
+from modeling_berson.hardware import describe_device, has_int8_products, keep_freed_memory
 
 _built = {}
 
@@ -47,6 +47,9 @@ def measure(spec, documents, typical):
 def product_peak(number_type):
     """Operations a second in a large matrix product: the best of the kernels that the paths can use."""
     keep_freed_memory()
+    if number_type == "int8" and not has_int8_products():
+        # PyTorch's int8 product is then a slow loop, which says nothing of the hardware.
+        number_type = "float32"
     left, right = (
         torch.randn(rows, 768, device=DEVICE).mul(30).to(getattr(torch, number_type)) for rows in (4096, 3072)
     )
