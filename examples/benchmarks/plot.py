@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import LogLocator
 
 
 def table_rows(text):
@@ -30,7 +30,9 @@ for name in dict.fromkeys(row["path"] for row in rows if row["τ"]):
         axes.annotate(row["products"], point, xytext=(0, 6), textcoords="offset points", ha="center", fontsize=8)
 axes.axvline(float(rows[0]["documents/s"]), color="grey", linestyle=":", label="plain BERT-base's speed")
 axes.set(xscale="log", xlabel="documents a second", ylabel="Kendall's τ")
-axes.xaxis.set_major_formatter(ScalarFormatter())
+axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+axes.xaxis.set_major_formatter("{x:g}")
+axes.minorticks_off()
 axes.margins(0.08, 0.2)
 axes.legend(fontsize=9)
 figure.savefig(target, dpi=110)
