@@ -134,9 +134,10 @@ class BertReader(LayerReader):
             query, key, value, mix, first_norm, expand, contract, second_norm = self.layer(depth)
             queries, keys, values = (project(states).unflatten(1, heads) for project in (query, key, value))
             update = mix(packing.attend(queries, keys, values, attention_dropout))
-            states = first_norm(functional.dropout(update, dropout * names.drops_attention_output).add_(states))
+            states = _norm(first_norm, functional.dropout(update, dropout * names.drops_attention_output).add_(states))
             update = contract(activation(expand(states)))
-            states = second_norm(functional.dropout(update, dropout * names.drops_feed_forward_output).add_(states))
+            update = functional.dropout(update, dropout * names.drops_feed_forward_output)
+            states = _norm(second_norm, update.add_(states))
         return states
 
 
@@ -162,6 +163,15 @@ class ModernBertReader(LayerReader):
             states = states + layer.attn.out_drop(layer.attn.Wo(packing.attend(queries, keys, values, dropout, window)))
             states = states + layer.mlp(layer.mlp_norm(states))
         return states
+
+
+def _norm(norm: Any, states: Tensor) -> Tensor:
+    """On a GPU, autocast would copy the states to fp32 and leave them so. The kernel sums in fp32 as it is."""
+    if not states.is_cuda:
+        return norm(states)
+    with torch.autocast("cuda", enabled=False):
+        weight, bias = norm.weight.to(states.dtype), norm.bias.to(states.dtype)
+        return functional.layer_norm(states, norm.normalized_shape, weight, bias, norm.eps)
 
 
 def _rotate(heads: Tensor, cosines: Tensor, sines: Tensor) -> Tensor:

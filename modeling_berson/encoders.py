@@ -15,6 +15,8 @@ from .packing import MANY_CHUNKS, Packing, map_chunks, plan_chunks, spans
 # The default `token_budget`, by whether gradients are kept. A CPU is fastest while a chunk stays in its caches.
 _CPU_BUDGET = {False: 2048, True: 3072}
 _ACCELERATOR_BUDGET = {False: 32768, True: 8192}
+# What training keeps of a token, in numbers for each of a layer's channels.
+_KEPT_PER_CHANNEL = 20
 # Read alone, a second sentence cannot know the length of the first, so it starts where a typical one would end.
 _SECOND_POSITION = 32
 
@@ -69,6 +71,12 @@ class SentenceEncoder(nn.Module):
         if device.type == "cpu" and lengths.sum() > MANY_CHUNKS * budget:
             # Training's larger budget spares recomputation, and here nearly all is recomputed whatever the size.
             budget = defaults[False]
+        if device.type == "cuda" and torch.is_grad_enabled():
+            backbone: Any = self.config.encoder_config
+            kept = _KEPT_PER_CHANNEL * self.backbone_size * backbone.num_hidden_layers
+            size = 2 if torch.is_autocast_enabled("cuda") else 4
+            # Half of the GPU's memory, since whatever does not fit is computed twice.
+            budget = torch.cuda.get_device_properties(device).total_memory // (2 * kept * size)
         return plan_chunks(lengths, self.config.token_budget or budget)
 
     def read_alone(self, reader: Any, ids: Tensor, lengths: Tensor, segments: Tensor, shifts: Tensor) -> Tensor:

@@ -25,6 +25,13 @@ def prefers_onednn(dtype: torch.dtype) -> bool:
     return dtype != torch.float32 or _cpu_has("avx512_f")
 
 
+def has_flash_attention(heads: torch.Tensor) -> bool:
+    """Whether the kernel that needs no padding can take these [tokens, heads, width]."""
+    if not (heads.is_cuda and heads.dtype.itemsize == 2 and heads.shape[-1] in (16, 32, 64, 128)):
+        return False
+    return torch.backends.cuda.is_flash_attention_available() and torch.cuda.get_device_capability(heads.device) >= (8,)
+
+
 def has_int8_products() -> bool:
     return _cpu_has("avx512_vnni", "avx_vnni", "amx_int8")
 

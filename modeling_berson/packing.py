@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from torch.nn.attention.varlen import varlen_attn
 from torch.utils.checkpoint import checkpoint
 
-from .hardware import return_freed_memory
+from .hardware import has_flash_attention, return_freed_memory
 
 # Up to this length two plain products beat the CPU's fused attention, by four times in a bf16 backward pass.
 _SHORT_SEQUENCE = 384
@@ -44,6 +46,10 @@ class Packing:
         return self.send(self.owners * self.longest + self.offsets)
 
     @cached_property
+    def _bounds(self) -> Tensor:
+        return self.send(functional.pad(self.lengths.cumsum(0), (1, 0)).int())
+
+    @cached_property
     def _runs(self) -> list[tuple[int, int]]:
         lengths, counts = self.lengths.unique_consecutive(return_counts=True)
         return list(zip(counts.tolist(), lengths.tolist(), strict=True))
@@ -57,6 +63,9 @@ class Packing:
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, dropout: float, window: int | None = None) -> Tensor:
         """Self-attention within each sequence: [tokens, heads, width] to [tokens, heads × width]."""
+        if not dropout and window is None and has_flash_attention(query):
+            attended: Any = varlen_attn(query, key, value, self._bounds, self._bounds, self.longest, self.longest)
+            return attended.flatten(1)
         attend = self._attend_by_length if self.device.type == "cpu" else self._attend_padded
         return attend(query, key, value, dropout, window).flatten(1)
 

@@ -113,3 +113,13 @@ def test_an_encoder_never_reads_a_value_back_from_the_device(preset, family):
     with torch.no_grad():
         vectors, relations = model.sentence_encoder(model.backbone, sentences)
     assert (vectors.shape, relations.shape) == ((2, 3, 16), (2, 3, 3, 32))
+
+
+@NEEDS_GPU
+def test_attention_without_padding_equals_the_padded_kind_on_a_gpu():
+    packing = Packing(torch.tensor([150, 9, 4, 1]), torch.device("cuda"))
+    heads = torch.randn(3, 164, 2, 64, device="cuda", dtype=torch.float16, requires_grad=True)
+    found, expected = packing.attend(*heads, 0), packing._attend_padded(*heads.float(), 0, None).flatten(1)
+    assert_close(found.float(), expected, atol=5e-3, rtol=5e-3)
+    slopes = [torch.autograd.grad(result.float().square().sum(), heads)[0] for result in (found, expected)]
+    assert_close(*slopes, atol=3e-2, rtol=1e-2)

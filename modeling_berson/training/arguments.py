@@ -84,6 +84,7 @@ class RunArguments:
     head_learning_rate: float | None = _option(None, "The rate of the new layers, by default --learning-rate.")
     freeze_word_embeddings: bool = _option(False, "Leave the backbone's word embeddings as they are.")
     max_train_samples: int | None = _option(None, "Train on a seeded sample of this many documents.")
+    max_repeats: int = _option(1, "How often that sample may draw a document, to fill a small domain's share.")
     max_train_sentences: int | None = _option(None, "Train only on documents of at most this many sentences.")
     max_eval_samples: int | None = _option(None, "Validate on a seeded sample of this many documents.")
     num_beams: int = _option(16, "The width of the search in validation.")

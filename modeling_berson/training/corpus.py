@@ -44,7 +44,7 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
         raise ValueError("--calibrate needs documents to validate on. Pass --validation-data.")
     return Corpus(
         available,
-        sample(training, run.max_train_samples, seed),
+        sample(training, run.max_train_samples, seed, run.max_repeats),
         sample(validation, run.max_eval_samples, seed),
         sample(telling, run.max_report_samples or run.max_eval_samples, seed),
     )
