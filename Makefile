@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test lint format
+.PHONY: install demo test lint format
 
 install: .venv/installed
 
@@ -10,6 +10,12 @@ install: .venv/installed
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable ".[dev,int8]"
 	touch $@
+
+demo: install
+	@printf 'Shuffled:\n\n'
+	@cat examples/story.txt
+	@printf '\nIn order:\n\n'
+	@$(BIN)/berson order examples/story.txt
 
 test: install
 	$(BIN)/pytest

@@ -1,16 +1,9 @@
 """Puts shuffled sentences back in order. Importing this registers the "sentence-ordering" task and the Auto classes."""
 
-from transformers import AutoConfig, AutoModel, pipeline
-from transformers.pipelines import PIPELINE_REGISTRY
+import os
+import sys
 
-from .configuration import BersonConfig
-from .data import load_documents
-from .evaluation import ordering_metrics
-from .modeling import BersonForSentenceOrdering
-from .pipelines import SentenceOrderingPipeline
-from .processing import BersonProcessor, DataCollatorForSentenceOrdering
-
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BersonConfig",
@@ -23,8 +16,22 @@ __all__ = [
     "pipeline",
 ]
 
-AutoConfig.register(BersonConfig.model_type, BersonConfig)
-AutoModel.register(BersonConfig, BersonForSentenceOrdering)
-PIPELINE_REGISTRY.register_pipeline(
-    "sentence-ordering", pipeline_class=SentenceOrderingPipeline, pt_model=AutoModel, type="text"
-)
+
+def _is_the_command() -> bool:
+    """Whether this process is `berson` or `python -m modeling_berson`, which import torch only once they need it."""
+    program = sys.argv[0] if sys.argv else ""
+    if program == "-m":
+        return sys.orig_argv[-len(sys.argv)] == __name__
+    return os.path.basename(program) in ("berson", "berson.exe")
+
+
+if not _is_the_command():
+    from transformers import pipeline
+
+    from . import registration  # noqa: F401
+    from .configuration import BersonConfig
+    from .data import load_documents
+    from .evaluation import ordering_metrics
+    from .modeling import BersonForSentenceOrdering
+    from .pipelines import SentenceOrderingPipeline
+    from .processing import BersonProcessor, DataCollatorForSentenceOrdering

@@ -27,11 +27,12 @@ orderer(["So they ran inside.", "It began to rain."])
 def render_card(model: Any, name: str, sections: dict[str, str], uses: str = "", **metadata: Any) -> str:
     """`uses` and the `sections`, by heading, are Markdown. `metadata` are the fields of `ModelCardData`."""
     config = model.config
-    preset = next(key for key, slots in PRESETS.items() if slots.items() <= config.to_dict().items())
+    presets = (f"the preset `{key}`" for key, slots in PRESETS.items() if slots.items() <= config.to_dict().items())
+    system = next(presets, f"the encoder `{config.sentence_encoder_type}`, the decoder `{config.decoder_type}`")
     tags = list(dict.fromkeys(["sentence-ordering", "berson", *(metadata.pop("tags", None) or [])]))
     header = ModelCardData(library_name="transformers", tags=tags, model_name=name, **metadata).to_yaml()
     summary = (
-        f"Puts shuffled sentences back in order. It is {_SOURCE} with the preset `{preset}` and a backbone of type "
+        f"Puts shuffled sentences back in order. It is {_SOURCE} with {system} and a backbone of type "
         f"`{config.encoder_config.model_type}`: {model.num_parameters() / 1e6:.1f}M parameters in "
         f"{str(model.dtype).removeprefix('torch.')}. It reads {config.max_sentence_length} word pieces of a sentence."
     )

@@ -1,12 +1,13 @@
 """The model's settings, and the presets that name whole systems."""
 
 import dataclasses
-import difflib
 from typing import Any, ClassVar
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
+
+from .checks import check_names
 
 FORMAT_VERSION = 1
 
@@ -15,7 +16,16 @@ PRESETS: dict[str, dict[str, Any]] = {
     "berson": {"sentence_encoder_type": "pairs", "decoder_type": "relational-pointer"},
     "berson-shared": {"sentence_encoder_type": "shared-pairs", "decoder_type": "relational-pointer"},
     "berson-joint": {"sentence_encoder_type": "joint", "decoder_type": "relational-pointer"},
+    "hrse-pd": {"sentence_encoder_type": "pairs", "decoder_type": "pointer"},
+    "bert-pair-pd": {"sentence_encoder_type": "mean-pairs", "decoder_type": "pointer"},
+    "bert-sen-pd": {"sentence_encoder_type": "single", "decoder_type": "pointer"},
+    "b-tsort": {"sentence_encoder_type": "pairs", "decoder_type": "topological"},
+    "pairwise": {"sentence_encoder_type": "pairs", "decoder_type": "pairwise"},
+    "ranktxnet": {"sentence_encoder_type": "single", "decoder_type": "ranker"},
+    "bert4so": {"sentence_encoder_type": "sequence", "decoder_type": "ranker"},
 }
+RANKING_LOSSES = ["listmle", "listnet", "lambdarank", "ranknet", "ranksvm", "pointwise"]
+_SHARING_ENCODERS = ("shared-pairs", "joint")
 
 NOT_A_CHECKPOINT = (
     "This is a {found!r} model, not a BERSON checkpoint, so it cannot order sentences yet. To train on top of it, use "
@@ -29,8 +39,8 @@ class BersonConfig(PreTrainedConfig):
 
     Args:
         encoder_config: The backbone's own config.
-        sentence_encoder_type: The first slot: "pairs", "shared-pairs" or "joint".
-        decoder_type: The second slot: "relational-pointer".
+        sentence_encoder_type: The first slot: "pairs", "shared-pairs", "mean-pairs", "joint", "single" or "sequence".
+        decoder_type: The second slot: "relational-pointer", "pointer", "topological", "pairwise" or "ranker".
         shared_layers: How many of the backbone's lower layers read each sentence alone, in the "shared-pairs" and
             "joint" encoders. The default is two thirds of them.
         hidden_size: The width of the layers on top of the backbone. The default is the backbone's width.
@@ -38,7 +48,9 @@ class BersonConfig(PreTrainedConfig):
         num_attention_heads: Heads in each of them.
         intermediate_size: The width of their feed-forward networks.
         dropout: Dropout in the paragraph encoder.
-        pair_loss_weight: α of Eq. 16.
+        pair_loss_weight: α of Eq. 16. Zero is Table 5's ablation.
+        use_ordered_module, use_unordered_module: False is Table 5's ablation of Eq. 11, or of Eq. 13.
+        ranking_loss: What trains a ranker: "listmle", "listnet", "lambdarank", "ranknet", "ranksvm" or "pointwise".
         max_sentence_length: Word pieces read of a sentence. A longer one keeps its beginning and its end.
         token_budget: Tokens in the backbone at a time, which bounds memory. The default depends on the device.
         step_temperature: Divides the decoder's scores at each step, to calibrate them. Training resets it to 1.
@@ -61,6 +73,9 @@ class BersonConfig(PreTrainedConfig):
     intermediate_size: int = 2048
     dropout: float | int = 0.1
     pair_loss_weight: float | int = 0.2
+    use_ordered_module: bool = True
+    use_unordered_module: bool = True
+    ranking_loss: str = "listmle"
     max_sentence_length: int = 64
     token_budget: int | None = None
     step_temperature: float | int = 1.0
@@ -71,7 +86,7 @@ class BersonConfig(PreTrainedConfig):
         backbone: Any = self.encoder_config
         if self.hidden_size is None:
             self.hidden_size = backbone.hidden_size
-        if self.shared_layers is None and self.sentence_encoder_type != "pairs":
+        if self.shared_layers is None and self.sentence_encoder_type in _SHARING_ENCODERS:
             self.shared_layers = 2 * backbone.num_hidden_layers // 3
         _check_values(self)
 
@@ -114,19 +129,38 @@ def change_encoder_settings(encoder_config: PreTrainedConfig, settings: dict[str
     encoder_config.update(settings)
 
 
-def check_names(given: Any, known: list[str], kind: str) -> None:
-    """Refuse a name that is not known, and suggest the nearest that is."""
-    for name in given:
-        if name not in known:
-            nearest = difflib.get_close_matches(str(name), known, n=1)
-            raise ValueError(f"Unknown {kind} {name!r}." + (f" Did you mean {nearest[0]!r}?" if nearest else ""))
+def reads_sentence_vectors(config: BersonConfig) -> bool:
+    """Whether the decoder does. A model has no layers for what it does not read."""
+    return config.decoder_type not in ("topological", "pairwise")
+
+
+def reads_relations(config: BersonConfig) -> bool:
+    return config.decoder_type not in ("pointer", "ranker")
+
+
+def has_pair_head(config: BersonConfig) -> bool:
+    """Whether a pair classifier is trained to tell which sentence comes first."""
+    return reads_relations(config) and (config.pair_loss_weight > 0 or not reads_sentence_vectors(config))
+
+
+def _check_slots(config: Any) -> None:
+    choices = {slot: sorted({preset[slot] for preset in PRESETS.values()}) for slot in PRESETS["berson"]}
+    for name, known in (choices | {"ranking_loss": RANKING_LOSSES}).items():
+        if getattr(config, name) not in known:
+            raise ValueError(f"Unknown {name} {getattr(config, name)!r}. Choose one of: {', '.join(known)}.")
+    encoder, decoder = config.sentence_encoder_type, config.decoder_type
+    if encoder in ("single", "sequence") and reads_relations(config):
+        raise ValueError(f'The {encoder!r} encoder reads no pairs, which the {decoder!r} decoder needs. Use "pairs".')
+    if encoder not in _SHARING_ENCODERS and config.shared_layers:
+        raise ValueError(f'The "{encoder}" encoder shares no layers. Use preset="berson-shared" with shared_layers.')
+    owners = dict.fromkeys(["use_ordered_module", "use_unordered_module"], "relational-pointer")
+    for name, owner in (owners | {"ranking_loss": "ranker"}).items():
+        if decoder != owner and getattr(config, name) != getattr(BersonConfig, name):
+            raise ValueError(f"{name} is a setting of the {owner!r} decoder, and this is {decoder!r}. Leave it out.")
 
 
 def _check_values(config: Any) -> None:
-    for slot in ("sentence_encoder_type", "decoder_type"):
-        choices = sorted({preset[slot] for preset in PRESETS.values()})
-        if getattr(config, slot) not in choices:
-            raise ValueError(f"Unknown {slot} {getattr(config, slot)!r}. Choose one of: {', '.join(choices)}.")
+    _check_slots(config)
     for name in ("hidden_size", "num_attention_heads", "intermediate_size", "max_sentence_length", "token_budget"):
         if getattr(config, name) is not None and getattr(config, name) < 1:
             raise ValueError(f"{name} must be at least 1, not {getattr(config, name)}.")
@@ -138,14 +172,16 @@ def _check_values(config: Any) -> None:
             f"({config.num_attention_heads}). Change either."
         )
     backbone = config.encoder_config
-    if config.sentence_encoder_type == "pairs" and config.shared_layers:
-        raise ValueError('The "pairs" encoder shares no layers. Use preset="berson-shared" with shared_layers.')
     if not 0 <= (config.shared_layers or 0) < backbone.num_hidden_layers:
         raise ValueError(f"shared_layers must be from 0 to {backbone.num_hidden_layers - 1} for this backbone.")
+    check_sentence_length(config.max_sentence_length, backbone)
+
+
+def check_sentence_length(length: int, backbone: Any) -> None:
     # A pair has up to four special tokens, and RoBERTa never uses its first two positions.
     longest = (getattr(backbone, "max_position_embeddings", 512) - 6) // 2
-    if config.max_sentence_length > longest:
+    if length > longest:
         raise ValueError(
-            f"Two sentences of max_sentence_length={config.max_sentence_length} do not fit in this backbone's "
+            f"Two sentences of max_sentence_length={length} do not fit in this backbone's "
             f"positions. Use at most {longest}."
         )

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from .hardware import fastest_dtype, has_int8_products, keep_freed_memory, prefers_onednn
 from .int8 import Int8Reader
 from .modeling import BersonForSentenceOrdering
+from .options import BACKENDS
 
-BACKENDS = ["torch", "int8"]
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
 
 

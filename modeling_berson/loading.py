@@ -48,7 +48,12 @@ def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrain
         raise ValueError(f"{name} is a {config.model_type!r} model. The backbone must be a text encoder, like BERT.")
     with loading(name):
         backbone, report = AutoModel.from_pretrained(
-            name, config=config, dtype=torch.float32, output_loading_info=True, ignore_mismatched_sizes=True
+            name,
+            config=config,
+            dtype=torch.float32,
+            use_kernels=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
         )
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
     check_loading(name, {"missing_keys": missing, "mismatched_keys": report["mismatched_keys"]})

@@ -1,6 +1,7 @@
 """BERSON: text → tokens → sentence encoder → paragraph encoder → decoder → search → order."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +11,36 @@ from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput
 
-from .configuration import BersonConfig, change_encoder_settings, preset_settings
-from .decoders import DECODERS, EncodedDocuments
-from .encoders import SENTENCE_ENCODERS, ParagraphEncoder, Sentences, check_backbone
-from .loading import (
-    load_backbone,
-    loading,
-    public_name,
-)
+from .checks import check_count
+from .configuration import BersonConfig, change_encoder_settings, preset_settings, reads_relations
+from .constraints import Constraints
+from .decoders import EncodedDocuments
+from .encoders import ParagraphEncoder, Sentences, check_backbone
+from .linear_encoders import JointEncoder, SequenceEncoder, SingleEncoder
+from .loading import load_backbone, loading, public_name
+from .options import FEWEST_PARTNERS, Options
+from .pair_decoders import PairwiseDecoder, TopologicalDecoder
+from .pair_encoder import PairEncoder
+from .partners import read_among_partners
+from .pointers import PointerDecoder, RelationalPointerDecoder
 from .pretrained import BersonPreTrainedModel
 from .processing import PADDING
-from .search import beam_search, follow
+from .ranking import RankingDecoder
+from .search import Rules, TextWalk, beam_search, follow
+
+SENTENCE_ENCODERS: dict[str, Any] = {
+    **dict.fromkeys(["pairs", "shared-pairs", "mean-pairs"], PairEncoder),
+    "joint": JointEncoder,
+    "single": SingleEncoder,
+    "sequence": SequenceEncoder,
+}
+DECODERS: dict[str, Any] = {
+    "relational-pointer": RelationalPointerDecoder,
+    "pointer": PointerDecoder,
+    "topological": TopologicalDecoder,
+    "pairwise": PairwiseDecoder,
+    "ranker": RankingDecoder,
+}
 
 
 @dataclass
@@ -31,9 +51,9 @@ class SentenceOrderingOutput(ModelOutput):
         loss: Eq. 16, averaged over the documents.
         log_probability: [documents], of the order in `labels`.
         step_log_probabilities: [documents, steps, sentences], of each sentence coming next along that order.
-        pair_logits: [documents, i, j, 2], for sentence i being before or after j.
+        pair_logits: [documents, i, j, 2], for sentence i being before or after j. None without a pair head.
         sentence_vectors: [documents, sentences, hidden], x_i.
-        relations: [documents, i, j, backbone width], C_ij.
+        relations: [documents, i, j, backbone width], C_ij. None if the decoder reads none.
     """
 
     loss: Tensor | None = None
@@ -90,7 +110,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
 
         Args:
             encoder: The backbone's folder or Hub id.
-            preset: "berson", "berson-shared" or "berson-joint".
+            preset: The system: "berson", a faster form of it, or one of its rivals. See docs/model.md.
             encoder_settings: Changes to the backbone's own config, such as its dropout or `num_hidden_layers`.
             settings: Any field of `BersonConfig`.
         """
@@ -144,7 +164,8 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         if self.training and torch.is_grad_enabled():
             # Both describe the weights as they were loaded, whatever loop is now training them.
             self.config.step_temperature, self._card = 1.0, None
-        return self._score(*self._encode(input_ids, attention_mask, sentence_ids, separator_ids), labels)
+        encoded = self._encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=None)
+        return self._score(*encoded, labels)
 
     @torch.no_grad()
     def order(
@@ -156,18 +177,27 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         *,
         num_beams: int = 16,
         top_k: int | None = None,
+        max_partners: int | None = Options.max_partners,
     ) -> OrderOutput:
         """Search for each document's most probable order: the counterpart of `generate`.
 
-        Orders that read the same are one result, with their probabilities added and the copies in input order.
+        Orders that read the same are one result, with their probabilities added and the copies in input order. In a
+        long document, a sentence is paired with at most `max_partners` others. None reads every pair.
         """
         num_beams = check_count("num_beams", num_beams)
         top_k = None if top_k is None else check_count("top_k", top_k)
-        documents, shown = self._encode(input_ids, attention_mask, sentence_ids, separator_ids)
+        max_partners = None if max_partners is None else check_count("max_partners", max_partners, FEWEST_PARTNERS)
+        documents, shown = self._encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners)
         return self._search(documents, shown, sentence_ids, num_beams, top_k)
 
     def _encode(
-        self, input_ids: Tensor, attention_mask: Tensor, sentence_ids: Tensor, separator_ids: Tensor
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        sentence_ids: Tensor,
+        separator_ids: Tensor,
+        max_partners: int | None = Options.max_partners,
+        required_pairs: Tensor | None = None,
     ) -> tuple[EncodedDocuments, Tensor]:
         """The documents in canonical order, and the input index [documents, sentences] of each of their sentences.
 
@@ -178,17 +208,29 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         is_token = attention_mask[rows, shown].bool() & mask[..., None]
         # The host needs the lengths to plan the chunks. It waits for the device once a batch, and never for a pair.
         lengths = is_token.sum(-1).cpu()
-        batch = Sentences(input_ids[rows, shown][is_token], lengths[lengths > 0], lengths > 0, separator_ids[0])
-        vectors, relations = self.sentence_encoder(self.backbone, batch)
-        with _full_precision(shown.device):
-            dtype = self.decoder.dtype
-            vectors, relations = vectors.to(dtype), relations.to(dtype)
-            return EncodedDocuments(vectors, relations, self.paragraph_encoder(vectors, mask), mask), shown
+        ids, encoder = input_ids[rows, shown][is_token], self.sentence_encoder
+        batch = Sentences(ids, lengths[lengths > 0], lengths > 0, separator_ids[0], self.decoder.dtype)
+        if max_partners is None or mask.shape[1] - 1 <= max_partners or not isinstance(encoder, PairEncoder):
+            return self._contextualise(mask, *encoder(self.backbone, batch)), shown
+
+        def rough_order(*parts: Tensor) -> Tensor:
+            documents, numbers = self._contextualise(mask, *parts), shown.sort(1).values
+            found: Any = self._search(documents, numbers, numbers, num_beams=1)
+            return found.orders.where(mask, numbers)
+
+        required = None if required_pairs is None else renumber_pairs(required_pairs, shown.cpu())
+        parts = read_among_partners(encoder, self.backbone, batch, max_partners, rough_order, required)
+        return self._contextualise(mask, *parts), shown
+
+    def _contextualise(self, mask: Tensor, vectors: Tensor, relations: Any, *compared: Tensor) -> EncodedDocuments:
+        with _full_precision(mask.device):
+            vectors = vectors.to(self.decoder.dtype)
+            relations = relations.to(vectors.dtype) if reads_relations(self.config) else None
+            return EncodedDocuments(vectors, relations, self.paragraph_encoder(vectors, mask), mask, *compared)
 
     def _score(self, documents: EncodedDocuments, shown: Tensor, labels: Tensor | None) -> SentenceOrderingOutput:
         slots = shown.argsort(1)
         rows = torch.arange(len(slots), device=slots.device)[:, None]
-        pairs = (rows[..., None], slots[:, :, None], slots[:, None, :])
         scores = {}
         with _full_precision(slots.device):
             pair_logits = self.decoder.pair_logits(documents)
@@ -206,19 +248,24 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
                 }
         return SentenceOrderingOutput(
             **scores,
-            pair_logits=pair_logits[pairs],
+            pair_logits=None if pair_logits is None else renumber_pairs(pair_logits, slots),
             sentence_vectors=documents.sentences[rows, slots],
-            relations=documents.relations[pairs],
+            relations=None if pair_logits is None else renumber_pairs(documents.relations, slots),
         )
 
     def _search(
-        self, documents: EncodedDocuments, shown: Tensor, sentence_ids: Tensor, num_beams: int, top_k: int | None = None
+        self,
+        documents: EncodedDocuments,
+        shown: Tensor,
+        sentence_ids: Tensor,
+        num_beams: int,
+        top_k: int | None = None,
+        constraints: Sequence[Constraints | None] = (),
     ) -> OrderOutput:
-        ids = sentence_ids.gather(1, shown)
         count = top_k or 1
         with _full_precision(shown.device):
-            cursor, width = self.decoder(documents), max(num_beams, count)
-            found, totals = beam_search(cursor, documents.mask, ids, width, self.config.step_temperature)
+            walk = self._walk(documents, shown, sentence_ids)
+            found, totals = beam_search(walk, Rules(walk, constraints, shown.argsort(1)), max(num_beams, count))
         orders = shown[:, None].expand_as(found).gather(2, found)
         orders = orders.masked_fill(~documents.mask[:, None] | totals.isneginf()[..., None], PADDING)
         # Negative padding crops.
@@ -226,17 +273,25 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         totals = nn.functional.pad(totals, (0, count - totals.shape[1]), value=-torch.inf)
         return OrderOutput(orders[:, 0], totals[:, 0]) if top_k is None else OrderOutput(orders, totals)
 
+    def _steps(self, documents: EncodedDocuments, shown: Tensor, sentence_ids: Tensor, orders: Tensor) -> Tensor:
+        """Each step's log-probability in the texts of `orders` [documents, orders, sentences], which cover padding."""
+        with _full_precision(shown.device):
+            slots = shown.argsort(1)[:, None].expand_as(orders)
+            return self._walk(documents, shown, sentence_ids).along(slots.gather(2, orders))
+
+    def _walk(self, documents: EncodedDocuments, shown: Tensor, sentence_ids: Tensor) -> TextWalk:
+        ids = sentence_ids.gather(1, shown)
+        return TextWalk(self.decoder(documents), documents.mask, ids, self.config.step_temperature)
+
+
+def renumber_pairs(pairs: Tensor, numbers: Tensor) -> Tensor:
+    """Of [documents, sentences, sentences, ...], the rows and columns `numbers` [documents, sentences]."""
+    rows = torch.arange(len(pairs), device=numbers.device)
+    return pairs[rows[:, None, None], numbers[:, :, None], numbers[:, None, :]]
+
 
 def canonical_order(sentence_ids: Tensor) -> Tensor:
     return sentence_ids.masked_fill(sentence_ids == PADDING, sentence_ids.shape[1]).argsort(dim=1, stable=True)
-
-
-def check_count(name: str, value: Any) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if value < 1:
-        raise ValueError(f"{name} must be at least 1, not {value}.")
-    return int(value)
 
 
 def _full_precision(device: torch.device) -> torch.autocast:

@@ -1,31 +1,28 @@
 """`pipeline("sentence-ordering")`."""
 
+import functools
 import itertools
-import math
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import torch
 from transformers import Pipeline
 
 from .batching import batches
-from .configuration import NOT_A_CHECKPOINT, check_names
+from .configuration import NOT_A_CHECKPOINT, check_sentence_length, has_pair_head
+from .documents import Document, read_inputs
 from .inference import resolve_dtype, tuned_copy
-from .modeling import BersonForSentenceOrdering, check_count
-from .processing import BersonProcessor, as_sentences, is_unreadable
+from .modeling import BersonForSentenceOrdering
+from .options import Options
+from .processing import BersonProcessor, is_unreadable
 from .saving import staging
+from .tasks import insert, judge, order
 
-
-class Ordering(TypedDict):
-    """`order[k]` is the input index of the sentence at position k, and `score` the probability of that text."""
-
-    order: list[int]
-    sentences: list[str]
-    score: float
-    log_probability: float
+Task = Callable[[Any, list[Document], Any, Options], list[Any]]
 
 
 class SentenceOrderingPipeline(Pipeline):
@@ -70,48 +67,99 @@ class SentenceOrderingPipeline(Pipeline):
     def dtype(self) -> Any:
         return self._dtype
 
-    def __call__(self, inputs: Any, *, batch_size: int | None = None, **options: Any) -> Any:
+    def __call__(self, inputs: Any, **options: Any) -> Any:
         """Order one document or many.
 
-        Args:
-            inputs: A document is a list of sentences, or `{"sentences": [...]}`, and gives an `Ordering`. A list of
-                documents gives a list. A generator, a `Dataset` or one of its columns gives an iterator.
-            batch_size: The most documents in a batch. By default their lengths decide.
-            options: `num_beams`, 16 by default. `top_k`, for a list of the best distinct orders in place of a result.
-        """
-        options = self._forward_params | self._sanitize_parameters(**options)[1]
-        batch_size = self._batch_size if batch_size is None else batch_size
-        batch_size = None if batch_size is None else check_count("batch_size", batch_size)
-        if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
-            return next(self._stream([_document(inputs, "The input")], batch_size, options))
-        # Arrays and Series have `tolist`.
-        if not isinstance(inputs, list | tuple) and not hasattr(inputs, "tolist"):
-            return self._stream(inputs, batch_size, options)
-        items = list(inputs)
-        if any(isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in items):
-            # Checked first, so that a bad document does not waste the work on those before it.
-            documents = [_document(item, f"Document {index}") for index, item in enumerate(items)]
-            return list(self._stream(documents, batch_size, options))
-        return next(self._stream([as_sentences(items, "The input")], batch_size, options))
+        >>> from transformers import pipeline
+        >>> orderer = pipeline("sentence-ordering")
+        >>> orderer(["So they ran inside.", "It began to rain."])["sentences"]
+        ['It began to rain.', 'So they ran inside.']
 
-    def _stream(self, inputs: Iterable[Any], batch_size: int | None, options: dict[str, Any]) -> Iterator[Any]:
-        documents = (_document(item, f"Document {index}") for index, item in enumerate(inputs))
-        return itertools.chain.from_iterable(
-            self.postprocess(self.forward(self.preprocess(batch), **options))
-            for batch in batches(documents, batch_size)
-        )
+        Args:
+            inputs: A document is a list of sentences, a string of running text, `{"sentences": [...]}` or
+                `{"text": ...}`, and gives an `Ordering`. A list of lists or of dicts gives a list. A generator, a
+                `Dataset` or one of its columns gives an iterator.
+            options: `top_k`, `fixed`, `before`, `return_pairwise`, `language`, `unit`, `num_beams`, `batch_size`, and
+                the limits `max_sentence_length`, `max_partners`, `max_sentences` and `max_characters`.
+        """
+        checked = self._options(options)
+        return self._answer(order, read_inputs(inputs, checked), checked)
+
+    def score(self, sentences: Any, **options: Any) -> Any:
+        """Judge the order as given against other orders of the same sentences, and give a `Judgement`.
+
+        >>> from transformers import pipeline
+        >>> pipeline("sentence-ordering").score("It began to rain. So they ran inside.")["coherence"] > 0.5
+        True
+
+        It takes many documents as a call does. `top_k` adds the best orders, as `alternatives`.
+        """
+        checked = self._options(options, unused=("return_pairwise",))
+        return self._answer(judge, read_inputs(sentences, checked), checked)
+
+    def insert(self, sentences: Any, new: str, **options: Any) -> Any:
+        """Find where `new` fits in a text whose order stands, and give an `Insertion`.
+
+        >>> from transformers import pipeline
+        >>> text = ["Mia found a seed.", "By summer it was a tall sunflower."]
+        >>> pipeline("sentence-ordering").insert(text, "She planted it in the garden.")["position"]
+        1
+
+        It takes many documents as a call does. `top_k` gives a list of the best places.
+        """
+        if not isinstance(new, str):
+            raise TypeError(f"The new sentence must be a string, not {new!r:.40}. Call insert(sentences, new).")
+        checked = self._options(options, unused=("return_pairwise", "fixed", "before"))
+        extended = functools.partial(Document.followed_by, new=new, options=checked)
+        given: Any = read_inputs(sentences, checked)
+        documents: Any = extended(given) if isinstance(given, Document) else map(extended, given)
+        return self._answer(insert, list(documents) if isinstance(given, list) else documents, checked)
+
+    def _options(self, given: dict[str, Any], unused: tuple[str, ...] = ()) -> Options:
+        for name in unused:
+            if given.get(name):
+                raise ValueError(f"{name} applies only to ordering. Leave it out.")
+        stated = {name: value for name, value in given.items() if value is not None or name != "batch_size"}
+        defaults = {name: value for name, value in self._forward_params.items() if name not in unused}
+        options = Options.of({"batch_size": self._batch_size} | defaults | stated)
+        config = self._tuned.config
+        options.max_sentence_length = options.max_sentence_length or config.max_sentence_length
+        check_sentence_length(options.max_sentence_length, config.encoder_config)
+        if options.return_pairwise and not has_pair_head(config):
+            raise ValueError(
+                f"return_pairwise needs a trained pair head, and this {config.decoder_type!r} model has none. Leave "
+                'it out, or use a model with a preset such as "berson".'
+            )
+        return options
+
+    def _answer(self, task: Task, documents: Any, options: Options) -> Any:
+        def stream(documents: Iterable[Document]) -> Iterator[Any]:
+            tally: Counter[str] = Counter()
+            yield from self._stream(task, documents, options, tally)
+            warn_of_cuts(tally, options)
+
+        if isinstance(documents, Document):
+            [result] = stream([documents])
+            return result
+        return list(stream(documents)) if isinstance(documents, list) else stream(documents)
+
+    def _stream(self, task: Task, documents: Iterable[Document], options: Options, tally: Counter) -> Iterator[Any]:
+        for batch in batches(documents, options.batch_size, on_cpu=self.device.type == "cpu"):
+            yield from self.postprocess(
+                self.forward(self.preprocess(batch, options, tally), task=task, options=options)
+            )
 
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        check_names(options, ["num_beams", "top_k"], "option")
-        if options.get("num_beams", 1) is None:
-            del options["num_beams"]
-        return {}, {name: value if value is None else check_count(name, value) for name, value in options.items()}, {}
+        Options.of(options)
+        return {}, options, {}
 
-    def preprocess(self, documents: list[list[str]]) -> dict[str, Any]:
-        tensors = self._processor(documents)
+    def preprocess(self, documents: list[Document], options: Any, tally: Counter) -> dict[str, Any]:
+        texts = [document.sentences for document in documents]
+        tensors, cut = self._processor._process(texts, options.max_sentence_length)
+        tally.update(cut=cut, read=sum(map(len, texts)))
         unknown = self.tokenizer.unk_token_id
-        suspects = itertools.compress(documents, [unknown is not None and unknown in ids for ids in tensors.input_ids])
-        if any(is_unreadable(document, self.tokenizer) for document in suspects):
+        suspects = itertools.compress(texts, [unknown is not None and unknown in ids for ids in tensors.input_ids])
+        if any(is_unreadable(text, self.tokenizer) for text in suspects):
             warnings.warn(
                 "This model's tokenizer cannot read most of a document's text, so its order means nothing. Use a model "
                 "for that language, or train one: berson train --encoder FacebookAI/xlm-roberta-base --data YOURS.",
@@ -119,19 +167,11 @@ class SentenceOrderingPipeline(Pipeline):
             )
         return {"documents": documents, "tensors": tensors}
 
-    def _forward(self, batch: dict[str, Any], **options: Any) -> dict[str, Any]:
-        return {"documents": batch["documents"], **self._tuned.order(**batch["tensors"], **options)}
+    def _forward(self, batch: dict[str, Any], task: Task, options: Options) -> dict[str, Any]:
+        return {"results": task(self._tuned, batch["documents"], batch["tensors"], options)}
 
-    def postprocess(self, outputs: dict[str, Any]) -> list[Ordering | list[Ordering]]:
-        found = zip(
-            outputs["documents"], outputs["orders"].tolist(), outputs["log_probabilities"].tolist(), strict=True
-        )
-        if outputs["orders"].ndim == 2:
-            return [_ordering(*result) for result in found]
-        return [
-            [_ordering(document, *result) for result in zip(orders, totals, strict=True) if result[1] != -math.inf]
-            for document, orders, totals in found
-        ]
+    def postprocess(self, outputs: dict[str, Any]) -> list[Any]:
+        return outputs["results"]
 
     def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
         """Save the model and its tokenizer: both, or neither if it is interrupted."""
@@ -159,19 +199,11 @@ class _StaysPut:
         pass
 
 
-def _document(item: Any, name: str) -> list[str]:
-    if isinstance(item, Mapping) and (item.get("fixed") or item.get("before")):
-        raise ValueError(f'{name} has "fixed" or "before", but the search takes no constraints. Remove them.')
-    return as_sentences(item, name)
-
-
-def _ordering(sentences: list[str], order: list[int], log_probability: float) -> Ordering:
-    if math.isnan(log_probability):
-        raise ValueError('The model\'s output is not a number. Try dtype="float32", or else train it at a lower rate.')
-    order = order[: len(sentences)]
-    return {
-        "order": order,
-        "sentences": [sentences[index] for index in order],
-        "score": math.exp(log_probability),
-        "log_probability": log_probability,
-    }
+def warn_of_cuts(tally: Counter, options: Options) -> None:
+    if tally["cut"]:
+        warnings.warn(
+            f"{tally['cut']} of {tally['read']} {options.unit}s ran over {options.max_sentence_length} word pieces, so "
+            "the model read only their beginning and end. The results hold them whole. To read more, raise "
+            "max_sentence_length (--max-sentence-length in the shell).",
+            stacklevel=1,
+        )

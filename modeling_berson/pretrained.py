@@ -36,6 +36,8 @@ class BersonPreTrainedModel(PreTrainedModel):
         """
         name, options = pretrained_model_name_or_path, hub_options(kwargs)
         kwargs["dtype"] = kwargs.get("dtype") or kwargs.pop("torch_dtype", None) or torch.float32
+        # On a GPU, transformers would fetch kernels from the Hub, and fail offline. The readers have no use for them.
+        kwargs.setdefault("use_kernels", False)
         wants_report = kwargs.pop("output_loading_info", False)
         # A mismatch is let through only so that `check_loading` can explain it.
         kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}

@@ -8,6 +8,8 @@ import torch
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from .configuration import BersonConfig
+from .documents import as_sentences
+from .list_labels import without_labels
 
 PADDING = -100
 
@@ -17,7 +19,8 @@ class BersonProcessor:
 
     Calling it on a list of documents, each a list of sentences, gives:
 
-    - `input_ids`, `attention_mask` [documents, sentences, tokens]: every sentence as `[CLS] words [SEP]`.
+    - `input_ids`, `attention_mask` [documents, sentences, tokens]: every sentence as `[CLS] words [SEP]`. List
+      labels, such as "1." and "(B)", are left out.
     - `sentence_ids` [documents, sentences]: each sentence's rank in an order that depends on its text alone. Identical
       sentences share an id, and padding is -100.
     - `separator_ids` [documents, 0 or 1]: the second separator that RoBERTa and its kin expect inside a pair.
@@ -34,22 +37,30 @@ class BersonProcessor:
 
     def __call__(self, documents: Iterable[Iterable[str]]) -> BatchEncoding:
         texts = [as_sentences(document, f"Document {index}") for index, document in enumerate(documents)]
+        return self._process(texts, self.config.max_sentence_length)[0]
+
+    def _process(self, texts: list[list[str]], limit: int) -> tuple[BatchEncoding, int]:
+        """The tensors, and how many sentences were cut to `limit`."""
         if not texts:
             raise ValueError("There are no documents. Pass a list of documents, each a list of sentences.")
-        tokens = self._tokenize({sentence for document in texts for sentence in document})
+        bare = list(map(without_labels, texts))
+        pieces = self._tokenize({sentence for document in bare for sentence in document})
+        tokens = {sentence: self._frame(ids, limit) for sentence, ids in pieces.items()}
         shape = (len(texts), max(1, *map(len, texts)), max(map(len, tokens.values()), default=1))
         input_ids = torch.full(shape, self.tokenizer.pad_token_id or 0)
         attention_mask = torch.zeros(shape, dtype=torch.long)
         sentence_ids = torch.full(shape[:2], PADDING)
         for row, document in enumerate(texts):
-            ranks = {sentence: rank for rank, sentence in enumerate(sorted(set(document), key=fingerprint))}
-            for column, sentence in enumerate(document):
+            # A label only tells apart sentences that are otherwise the same.
+            keys = [tuple(map(fingerprint, forms)) for forms in zip(bare[row], document, strict=True)]
+            ranks = {key: rank for rank, key in enumerate(sorted(set(keys)))}
+            for column, sentence in enumerate(bare[row]):
                 ids = tokens[sentence]
                 input_ids[row, column, : len(ids)] = torch.tensor(ids)
                 attention_mask[row, column, : len(ids)] = 1
-                sentence_ids[row, column] = ranks[sentence]
+                sentence_ids[row, column] = ranks[keys[column]]
         extra_separators = max(0, self.tokenizer.num_special_tokens_to_add(pair=True) - 3)
-        return BatchEncoding(
+        tensors = BatchEncoding(
             {
                 "input_ids": input_ids,
                 "attention_mask": attention_mask,
@@ -57,6 +68,7 @@ class BersonProcessor:
                 "separator_ids": torch.full((len(texts), extra_separators), self.tokenizer.sep_token_id),
             }
         )
+        return tensors, sum(len(pieces[sentence]) > limit for document in bare for sentence in document)
 
     def _tokenize(self, sentences: set[str]) -> dict[str, list[int]]:
         if not sentences:
@@ -64,10 +76,9 @@ class BersonProcessor:
         readable = list(map(_without_surrogates, sentences))
         # A "[SEP]" in a user's sentence is only text.
         pieces = self.tokenizer(readable, add_special_tokens=False, split_special_tokens=True, verbose=False)
-        return {sentence: self._frame(ids) for sentence, ids in zip(sentences, pieces["input_ids"], strict=True)}
+        return dict(zip(sentences, pieces["input_ids"], strict=True))
 
-    def _frame(self, ids: list[int]) -> list[int]:
-        limit = self.config.max_sentence_length
+    def _frame(self, ids: list[int], limit: int) -> list[int]:
         if len(ids) > limit:
             ending = limit // 4
             ids = ids[: limit - ending] + ids[len(ids) - ending :]
@@ -125,21 +136,3 @@ def _without_surrogates(text: str) -> str:
 def fingerprint(text: str) -> bytes:
     """A sort key that says nothing about where a sentence belongs. The alphabet would, for numbered steps."""
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=16).digest()
-
-
-def as_sentences(document: Any, name: str) -> list[str]:
-    """The sentences of a document given as a sequence of strings, or as a record with "sentences"."""
-    if isinstance(document, Mapping):
-        if "sentences" not in document:
-            raise ValueError(f'{name} has no "sentences", only {list(document)}. Pass {{"sentences": [...]}}.')
-        document = document["sentences"]
-    if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
-        raise TypeError(
-            f"{name} must be a list of sentences, not {type(document).__name__}. "
-            'Pass, for example, ["So they ran inside.", "It began to rain."].'
-        )
-    sentences = list(document)
-    for index, sentence in enumerate(sentences):
-        if not isinstance(sentence, str):
-            raise TypeError(f"{name}, sentence {index} is {sentence!r:.40}, not a string. Remove or convert it.")
-    return sentences

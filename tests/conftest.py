@@ -13,6 +13,7 @@ os.environ.update(
     HF_HOME=_HOME.name,
     HF_HUB_OFFLINE="1",
     HF_HUB_DISABLE_XET="1",
+    HF_UPDATE_DOWNLOAD_COUNTS="0",
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_PROGRESS_BARS="1",
     no_proxy="127.0.0.1",

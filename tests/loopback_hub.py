@@ -8,7 +8,7 @@ import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 _REPO = r"(?P<name>[^/]+/[^/]+)"
 
@@ -30,6 +30,9 @@ class LoopbackHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
 
+    def add(self, name, files):
+        self.repositories[name] = Repository(private=False, commits={"0" * 40: files})
+
     @contextlib.contextmanager
     def serving(self):
         self.repositories, self.large_files, self.requests = {}, {}, []
@@ -44,6 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         path = unquote(urlsplit(self.path).path)
         self.server.requests.append(f"{self.command} {path}")
+        # Datasets and models share one set of names here.
+        path = path.replace("/api/datasets/", "/api/models/").removeprefix("/datasets")
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         for pattern, action in self.routes.items():
             if match := re.fullmatch(pattern, f"{self.command.replace('HEAD', 'GET')} {path}"):
@@ -135,6 +140,12 @@ class _Handler(BaseHTTPRequestHandler):
         files = self.repository.files(revision).items()
         self.reply([{"type": "file", "path": path, "size": len(data), "oid": path} for path, data in files])
 
+    def paths_info(self, name, revision):
+        asked, files = parse_qs(self.body.decode())["paths"], self.repository.files(revision)
+        self.reply(
+            [{"type": "file", "path": one, "size": len(files[one]), "oid": one} for one in asked if one in files]
+        )
+
     def download(self, name, revision, path):
         if path not in self.repository.files(revision):
             return self.reply({"error": "No such file"}, 404, error="EntryNotFound")
@@ -147,6 +158,7 @@ class _Handler(BaseHTTPRequestHandler):
         f"POST /api/models/{_REPO}/preupload/(?P<revision>.+)": preupload,
         f"POST /api/models/{_REPO}/commit/(?P<revision>.+)": make_commit,
         rf"POST /{_REPO}\.git/info/lfs/objects/batch": large_batch,
+        f"POST /api/models/{_REPO}/paths-info/(?P<revision>.+)": paths_info,
         "PUT /large/(?P<oid>.+)": large_upload,
         f"GET /api/models/{_REPO}(?:/revision/(?P<revision>.+))?": info,
         f"GET /api/models/{_REPO}/tree/(?P<revision>[^/]+)(?P<folder>/.+)?": tree,

@@ -18,10 +18,11 @@ def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     """Swaps the real models and data of an example for tiny ones."""
     monkeypatch.chdir(tmp_path)
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
-    parts = {"albert/albert-base-v2": backbone, "NIPS": corpus, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
+    parts = {"albert/albert-base-v2": backbone, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
+    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC", "runs/open"], corpus)
 
     def swap(text):
-        text = re.sub("(?<!--output-dir )runs/quick", checkpoint, text)
+        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper)", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
     return swap
@@ -41,9 +42,14 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     if words[0] == "train":
         words += ["--max-steps", "1", "--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
-        words += (
-            ["--shared-layers", "2"] if "--teacher" in words else ["--encoder", backbone] * ("quick.yaml" in command)
-        )
+        words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
+    if words[0] == "compare":
+        words += ["--max-steps", "1", "--presets", "b-tsort", "--seeds", "1", "--split", "validation"]
+        words += ["--max-sentence-length", "24"]
+    if words[1].endswith(".yaml") and re.search("(?m)^encoder:", Path(words[1]).read_text(encoding="utf-8")):
+        words += ["--encoder", backbone]
+    if "--split" in words and words[0] == "evaluate":
+        words += ["--split", "validation"]
     status, _, err = berson(*words)
     assert status == 0, err
 

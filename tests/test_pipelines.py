@@ -87,12 +87,12 @@ def test_options_given_when_it_is_built_are_defaults(checkpoint):
 @pytest.mark.parametrize(
     ("inputs", "options", "error", "message"),
     [
-        ("It rained. They ran.", {}, TypeError, "must be a list of sentences"),
+        (b"It rained. They ran.", {}, TypeError, "must be a list of sentences"),
         (None, {}, TypeError, "must be a list of sentences"),
         (["rain", float("nan")], {}, TypeError, "sentence 1 is nan"),
         ([STORY, "rain"], {}, TypeError, "Document 1 must be a list"),
         ({"lines": STORY}, {}, ValueError, 'no "sentences"'),
-        ({"sentences": STORY, "fixed": {0: 0}}, {}, ValueError, "no constraints"),
+        ({"text": STORY}, {}, TypeError, '"text" is'),
         (STORY, {"topk": 2}, ValueError, "Did you mean 'top_k'"),
         (STORY, {"batch_size": 0}, ValueError, "batch_size must be at least 1"),
     ],

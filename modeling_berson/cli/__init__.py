@@ -1,4 +1,7 @@
-"""The `berson` command. Results go to standard output, and all else to standard error."""
+"""The `berson` command. Results go to standard output, and all else to standard error.
+
+A command imports torch only once its flags and its first record are known to be good, since that takes seconds.
+"""
 
 import argparse
 import importlib
@@ -7,14 +10,15 @@ import sys
 import warnings
 from typing import Any
 
-from huggingface_hub.errors import StrictDataclassError
-
 from .. import __version__
 
 _COMMANDS = {
     "order": "put the sentences of a file in order",
+    "score": "judge how well each document flows as it stands",
+    "insert": "find where a new sentence fits in each document",
     "evaluate": "measure a model on documents that stand in their true order",
     "train": "train a model, from a recipe or from flags",
+    "compare": "train and evaluate several presets, and write the paper's tables",
     "push": "upload a checkpoint to the Hugging Face Hub",
 }
 
@@ -35,8 +39,12 @@ def main(argv: list[str] | None = None) -> int:
         # The reader has all that it wants, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, TypeError, OSError, StrictDataclassError) as error:
-        if os.environ.get("BERSON_TRACEBACK"):
+    except Exception as error:
+        # Imported late, so that `--help` need not wait for it.
+        from huggingface_hub.errors import StrictDataclassError
+
+        is_mistake = isinstance(error, ValueError | TypeError | OSError | StrictDataclassError)
+        if os.environ.get("BERSON_TRACEBACK") or not is_mistake:
             raise
         print(f"berson {command}: {' '.join(str(error).split())}", file=sys.stderr)
         return 2

@@ -1,58 +1,67 @@
 """`berson evaluate`."""
 
 import json
-from statistics import fmean
+from pathlib import Path
 from typing import Any
 
 from ..data.domains import read_domains
+from ..data.records import Reading
 from ..data.sampling import sample
-from ..evaluation.outcomes import Outcome, by_domain, measure, shuffled_cases
-from .orderer import Orderer, add_model_flags, count
-from .parsing import Parser
+from ..documents import Document
+from ..options import Options
+from .output import check_is_not_input
+from .parsing import Parser, add_model_flags, add_reading_flags, count, given_options
+
+_BY_LENGTH = ["documents", "kendall_tau", "accuracy", "pmr"]
 
 
 def run(argv: list[str]) -> None:
     parser = Parser(prog="berson evaluate", description="Shuffle each document, order it, and measure the result.")
-    parser.add_argument(
-        "data", help="a file of documents in their true order, a folder of splits, or one of such folders"
-    )
-    parser.add_argument("--split", help="the folder's split (default: validation)")
+    parser.add_argument("data", help="documents in their true order: a file, a folder or a Hub id")
     parser.add_argument("--max-samples", type=count, help="use a seeded sample of this many documents")
-    parser.add_argument("--seed", type=int, default=42, help="for the shuffles and the sample (default: 42)")
+    parser.add_argument("--seed", type=int, default=42, help="for the shuffles, sample and intervals (default: 42)")
     parser.add_argument("--json", action="store_true", help="write one JSON object")
+    parser.add_argument("--report", metavar="FILE.html", help="also write a page of charts and the worst documents")
+    add_reading_flags(parser, "validation")
     add_model_flags(parser)
     flags = parser.parse_args(argv)
+    check_is_not_input("--report", flags.report, flags.data)
+    reading = Reading.of(flags)
+    reading.splitting = Options.of(given_options(flags))
+    domains = read_domains(flags.data, flags.split, reading)
 
-    domains = read_domains(flags.data, flags.split)
+    from ..evaluation.outcomes import Outcome, shuffled_cases
+    from ..evaluation.report import render_report
+    from ..evaluation.summary import summarise
+    from ..loading import public_name
+    from .orderer import Orderer
+
     cases = shuffled_cases(sample(domains, flags.max_samples, flags.seed), flags.seed)
     orderer = Orderer(flags)
-    results = list(orderer([{"sentences": case.shuffled} for case in cases]))
+    results = list(orderer("order", [Document(case.shuffled) for case in cases]))
     if not orderer.state.is_main_process:
         return
     outcomes = [Outcome(case, result["order"], result["score"]) for case, result in zip(cases, results, strict=True)]
-    report = _report(outcomes)
-    parts = {name: _report(members) for name, members in by_domain(outcomes).items()} if len(domains) > 1 else {}
-    if parts:
-        report["mean_domain_kendall_tau"] = fmean(part["kendall_tau"] for part in parts.values())
-    if flags.json:
-        print(json.dumps(report | ({"domains": parts} if parts else {})))
-        return
-    if parts:
-        print(_row("", ["all", *parts]))
-    for name, value in report.items():
-        print(_row(name, [value, *(part.get(name, "") for part in parts.values())]))
+    summary = summarise(outcomes, flags.seed, has_domains=len(domains) > 1)
+    print(json.dumps(summary) if flags.json else _as_text(summary))
+    if flags.report:
+        facts = {"data": public_name(flags.data), "split": flags.split, "model": public_name(flags.model or "default")}
+        facts = {name: value for name, value in facts.items() if value} | {"beams": flags.num_beams, "seed": flags.seed}
+        Path(flags.report).write_text(render_report(outcomes, summary, facts), "utf-8", "backslashreplace")
 
 
-def _report(outcomes: list[Outcome]) -> dict[str, Any]:
-    lengths = [len(outcome.order) for outcome in outcomes]
-    counts = {
-        "documents": len(lengths),
-        "one_sentence_documents": lengths.count(1),
-        "empty_documents": lengths.count(0),
-    }
-    return measure(outcomes) | counts
+def _as_text(summary: dict[str, Any]) -> str:
+    domains = summary.get("domains", {})
+    rows = [["", "all", *domains, "95% interval of all"] if domains else ["", "value", "95% interval"]]
+    for name, value in summary.items():
+        if not isinstance(value, dict):
+            bounds = " to ".join(f"{bound:.4f}" for bound in summary["intervals"].get(name, ()))
+            rows.append([name, value, *(domain.get(name, "") for domain in domains.values()), bounds])
+    rows += [[""], ["sentences", *_BY_LENGTH]]
+    rows += [[name, *(figures[key] for key in _BY_LENGTH)] for name, figures in summary["by_length"].items()]
+    return "\n".join(_row(*row) for row in rows)
 
 
-def _row(name: str, values: list[Any]) -> str:
+def _row(name: str, *values: Any) -> str:
     cells = (f"{value:<11.4f}" if isinstance(value, float) else f"{value:<11}" for value in values)
     return f"{name:24}{' '.join(cells)}".rstrip()

@@ -1,54 +1,43 @@
 """`berson order`."""
 
-import contextlib
+import dataclasses
 import itertools
-import json
-import os
-import sys
-from typing import Any
+import re
 
-from ..data.formats import read_records
-from .orderer import Orderer, add_model_flags, count
-from .parsing import Parser
+from ..constraints import read_constraints
+from ..data.records import Record
+from ..documents import Document
+from ..options import Options
+from .bulk import bulk_parser, run_bulk
+
+# The input sentence that each flag means when it is given no number.
+_ENDS = {"--first": 0, "--last": -1}
 
 
 def run(argv: list[str]) -> None:
-    parser = Parser(prog="berson order", description="Put the sentences of each document of a file in order.")
-    parser.add_argument(
-        "file", help="a sentence a line, with blank lines between documents; JSON Lines; <eos> lines; - for stdin"
-    )
-    parser.add_argument("--json", action="store_true", help="write one JSON result a line")
-    parser.add_argument("--top-k", type=count, help="give this many of the best orders")
-    parser.add_argument("--output", help="a file to write in place of standard output")
-    add_model_flags(parser)
-    flags = parser.parse_args(argv)
-    if flags.output and _is_input(flags.output, flags.file):
-        raise ValueError(f"--output {flags.output} is the input, which would be lost. Name another file.")
+    parser = bulk_parser("order", "Put the sentences of each document in order.", "give this many of the best orders")
+    for flag in _ENDS:
+        meaning = f"input sentence N, counting from 0, comes {flag[2:]}; without N, the {flag[2:]} stays there"
+        parser.add_argument(flag, type=int, nargs="?", metavar="N", help=meaning)
+    parser.add_argument("--return-pairwise", action="store_true", help="add each pair's probability to --json")
+    flags = parser.parse_args(_with_numbers(argv))
 
-    orderer = Orderer(flags)
-    results = orderer(read_records(flags.file), top_k=flags.top_k)
-    # An input that cannot be read at all must not empty an earlier output.
-    results = itertools.chain(list(itertools.islice(results, 1)), results)
-    if not orderer.state.is_main_process:
-        return
-    with contextlib.ExitStack() as stack:
-        output = stack.enter_context(open(flags.output, "wb")) if flags.output else sys.stdout.buffer
-        for number, result in enumerate(results):
-            text = json.dumps(result, ensure_ascii=False) if flags.json else "\n" * bool(number) + _as_text(result)
-            output.write(f"{text}\n".encode(errors="backslashreplace"))
-            output.flush()
+    def prepare(record: Record, options: Options) -> Document:
+        document = record.document(options)
+        count = len(document)
+        ends = [
+            {"fixed": {index + count if -count <= index < 0 else index: position}}
+            for index, position in ((flags.first, 0), (flags.last, -1))
+            if index is not None and count
+        ]
+        return dataclasses.replace(document, constraints=read_constraints([record.fields, *ends], count, record.place))
+
+    run_bulk("order", flags, prepare)
 
 
-def _is_input(output: str, source: str) -> bool:
-    try:
-        return os.path.samestat(os.stat(output), os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source))
-    except OSError:
-        return False
-
-
-def _as_text(result: Any) -> str:
-    if isinstance(result, dict):
-        return "\n".join(result["sentences"])
-    return "\n".join(
-        f"# {rank}: score {candidate['score']:.3g}\n{_as_text(candidate)}" for rank, candidate in enumerate(result, 1)
-    )
+def _with_numbers(argv: list[str]) -> list[str]:
+    """Otherwise `--first story.txt` would take the file for its number."""
+    return [
+        f"{word}={_ENDS[word]}" if word in _ENDS and not re.fullmatch(r"-?\d+", following) else word
+        for word, following in itertools.pairwise([*argv, ""])
+    ]

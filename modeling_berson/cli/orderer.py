@@ -1,6 +1,8 @@
-"""What `order` and `evaluate` share: the model's flags, and its work spread over several processes."""
+"""The model at work for a command, spread over several processes if there are any."""
 
 import argparse
+import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,30 +12,19 @@ from accelerate.utils import broadcast_object_list, gather_object
 from tqdm.auto import tqdm
 from transformers.utils import logging
 
+from .. import registration, tasks  # noqa: F401
 from ..batching import batches
-from ..inference import BACKENDS
+from ..bundled import locate
+from ..documents import Document
 from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
-from ..pipelines import SentenceOrderingPipeline
+from ..pipelines import SentenceOrderingPipeline, warn_of_cuts
+from .parsing import given_options
 
 # Documents a process between two exchanges of results.
 _SHARE = 32
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text}")
-    return int(text)
-
-
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a checkpoint's folder or Hub id")
-    parser.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
-    parser.add_argument("--num-beams", type=count, default=16, help="the width of the search (default: 16)")
-    parser.add_argument("--batch-size", type=count, help="documents in a batch (default: by their lengths)")
-    parser.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
-    parser.add_argument("--dtype", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
-    parser.add_argument("--backend", default="torch", choices=BACKENDS, help="what runs the backbone")
+# Seconds between two lines of progress in a log.
+_LOG_INTERVAL = 30
 
 
 class Orderer:
@@ -45,35 +36,41 @@ class Orderer:
         if self.state.num_processes > 1:
             device = self.state.device
         logging.disable_progress_bar()
-        model = BersonForSentenceOrdering.from_pretrained(flags.model, revision=flags.revision)
+        model = BersonForSentenceOrdering.from_pretrained(locate(flags.model), revision=flags.revision)
+        tokenizer = load_tokenizer(locate(flags.model), revision=flags.revision)
         self.pipeline = SentenceOrderingPipeline(
-            model,
-            load_tokenizer(flags.model, revision=flags.revision),
-            device=device,
-            dtype=flags.dtype,
-            backend=flags.backend,
-            num_beams=flags.num_beams,
-            batch_size=flags.batch_size,
+            model, tokenizer, device=device, dtype=flags.dtype, backend=flags.backend
         )
+        self.options = self.pipeline._options(given_options(flags))
 
-    def __call__(self, records: Iterable[Any], **options: Any) -> Iterator[Any]:
-        """A result for each record, in input order. Only the main process reads `records`."""
-        order = self._sharded if self.state.num_processes > 1 else self.pipeline
-        total = len(records) if isinstance(records, list) else None
-        # `None` hides the bar unless standard error is a terminal.
-        hidden = None if self.state.is_main_process else True
-        yield from tqdm(order(iter(records), **options), total=total, unit="document", delay=2, disable=hidden)
+    def __call__(self, task: str, documents: Iterable[Document], done: int = 0) -> Iterator[Any]:
+        """A result for each document, in input order. Only the main process reads `documents`."""
+        tally: Counter[str] = Counter()
+        stream = self._sharded if self.state.num_processes > 1 else self.pipeline._stream
+        pace = {"delay": 2} if sys.stderr.isatty() else {"delay": _LOG_INTERVAL, "mininterval": _LOG_INTERVAL}
+        yield from tqdm(
+            stream(getattr(tasks, task), iter(documents), self.options, tally),
+            total=len(documents) if isinstance(documents, list) else None,
+            initial=done,
+            unit=" documents",
+            disable=not self.state.is_main_process,
+            **pace,
+        )
+        if self.state.is_main_process:
+            warn_of_cuts(tally, self.options)
 
-    def _sharded(self, records: Iterator[Any], **options: Any) -> Iterator[Any]:
+    def _sharded(self, task: Any, documents: Iterable[Document], options: Any, tally: Counter) -> Iterator[Any]:
         rank, size = self.state.process_index, self.state.num_processes
-        windows = batches(records, _SHARE * size)
+        windows = batches(documents, _SHARE * size)
         while window := broadcast_object_list([[] if rank else next(windows, [])])[0]:
             # Dealing them out by length gives each process about the same work.
-            share = sorted(range(len(window)), key=lambda index: len(window[index]["sentences"]))[rank::size]
-            results = self.pipeline((window[index] for index in share), **options)
+            share = sorted(range(len(window)), key=lambda index: len(window[index]))[rank::size]
+            results = list(self.pipeline._stream(task, (window[index] for index in share), options, tally))
             gathered = dict(gather_object(list(zip(share, results, strict=True))))
             if rank == 0:
                 yield from (gathered[index] for index in range(len(window)))
+        for other in gather_object([tally])[1:]:
+            tally.update(other)
 
 
 def _device(name: str | None) -> torch.device:

@@ -1,7 +1,11 @@
-"""A mistake in the flags is one line, like any other."""
+"""The flags that commands share. A mistake in them is one line, like any other."""
 
 import argparse
+import dataclasses
 from typing import Any, NoReturn
+
+from ..data.records import FORMATS, ON_ERROR
+from ..options import BACKENDS, UNITS, Options
 
 
 class Parser(argparse.ArgumentParser):
@@ -11,3 +15,48 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message}. See `{self.prog} --help`.")
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number of at least 1, not {text}")
+    return int(text)
+
+
+def _count_or_all(text: str) -> int | None:
+    return None if text == "all" else count(text)
+
+
+def add_reading_flags(parser: argparse.ArgumentParser, default_split: str) -> None:
+    group = parser.add_argument_group("reading")
+    group.add_argument("--split", help=f"a folder's or a dataset's split, or `all` files (default: {default_split})")
+    group.add_argument("--format", choices=FORMATS, metavar="FORM", help=f"by default guessed: {', '.join(FORMATS)}")
+    group.add_argument("--column", action="append", help="the column with the text, or several of a sentence each")
+    group.add_argument("--id-column", help="the column that says which document a row belongs to")
+    group.add_argument("--language", default="en", help="of running text, for splitting it (default: en)")
+    group.add_argument("--unit", default="sentence", choices=UNITS, help="what running text is split into")
+    group.add_argument("--on-error", default="stop", choices=ON_ERROR, help="at a bad record (default: stop)")
+
+
+def add_model_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the model")
+    group.add_argument("--model", help="a checkpoint's folder or Hub id (default: the one that comes with berson)")
+    group.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
+    group.add_argument("--batch-size", type=count, help="documents in a batch (default: by their lengths)")
+    group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
+    group.add_argument("--dtype", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
+    group.add_argument("--backend", default="torch", choices=BACKENDS, help="what runs the backbone")
+    group.add_argument("--max-sentence-length", type=count, help="word pieces read of each (default: the model's)")
+    for name, kind, meaning in (
+        ("num_beams", count, "the width of the search"),
+        ("max_partners", _count_or_all, "how many others a sentence is compared with, or `all`"),
+        ("max_sentences", _count_or_all, "in a document, past which it is refused"),
+        ("max_characters", _count_or_all, "likewise"),
+    ):
+        flag, default = f"--{name.replace('_', '-')}", getattr(Options, name)
+        group.add_argument(flag, type=kind, default=default, help=f"{meaning} (default: {default})")
+
+
+def given_options(flags: argparse.Namespace) -> dict[str, Any]:
+    """The pipeline's options among the flags."""
+    return {item.name: getattr(flags, item.name) for item in dataclasses.fields(Options) if item.name in flags}

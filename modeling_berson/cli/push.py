@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from transformers.utils import logging
-
-from ..modeling import BersonForSentenceOrdering
 from .parsing import Parser
 
 
@@ -21,6 +18,11 @@ def run(argv: list[str]) -> None:
     options = vars(parser.parse_args(argv))
     if not (folder := Path(options.pop("folder")).expanduser()).is_dir():
         raise ValueError(f"There is no folder {folder}. Name the one that the checkpoint was saved in.")
+
+    from transformers.utils import logging
+
+    from .. import registration  # noqa: F401
+    from ..modeling import BersonForSentenceOrdering
 
     logging.disable_progress_bar()
     # Loading it proves that it is whole.

@@ -3,25 +3,25 @@
 import os
 from pathlib import Path
 
-from .formats import read_documents
-from .loading import find_split, split_files
+from .folders import find_domain_folders
+from .records import Reading
+from .sources import ALL, Source
 
 # Documents by the name of their domain.
 Domains = dict[str, list[list[str]]]
 
 
-def find_domains(path: str | os.PathLike) -> dict[str, str]:
-    """Each domain's folder. A file, or a folder with splits of its own, is a single domain."""
-    folder = Path(path).expanduser()
-    if folder.is_dir() and not split_files(folder):
-        inner = [child for child in sorted(folder.iterdir()) if child.is_dir() and not child.name.startswith(".")]
-        if domains := {child.name: str(child) for child in inner if split_files(child)}:
-            return domains
-    return {Path(os.path.abspath(folder)).name: os.fspath(path)}
+def find_domains(path: str | os.PathLike, reading: Reading | None = None) -> dict[str, Source]:
+    """A file, or a folder with splits of its own, is a single domain."""
+    place = Path(path).expanduser()
+    domains = {folder.name: Source(folder, reading) for folder in find_domain_folders(place)}
+    return domains or {Path(os.path.abspath(place)).name: Source(path, reading)}
 
 
-def read_domains(path: str | os.PathLike, split: str | None) -> Domains:
-    return {name: read_documents(find_split(place, split)) for name, place in find_domains(path).items()}
+def read_domains(path: str | os.PathLike, split: str | None, reading: Reading | None = None) -> Domains:
+    """The validation split, unless another is named. The test set is never chosen unasked."""
+    sources = {os.fspath(path): Source(path, reading)} if split == ALL else find_domains(path, reading)
+    return {name: source.documents(source.choose(split, "validation")) for name, source in sources.items()}
 
 
 def pooled(domains: Domains) -> list[list[str]]:

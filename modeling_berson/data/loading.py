@@ -1,79 +1,63 @@
-"""Files and folders of splits, as Datasets."""
+"""Sources as Datasets."""
 
 import os
-import re
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .formats import read_records
+from .records import Reading
+from .sources import Source, warn_if_nothing_to_order
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
 
-_SPLIT_NAMES = {
-    "train": "train",
-    "training": "train",
-    "validation": "validation",
-    "valid": "validation",
-    "val": "validation",
-    "dev": "validation",
-    "test": "test",
-}
 
+def load_documents(
+    path: str | os.PathLike,
+    *,
+    split: str | None = None,
+    format: str | None = None,
+    column: str | Sequence[str] | None = None,
+    id_column: str | None = None,
+    language: str = "en",
+    unit: str = "sentence",
+    on_error: str = "stop",
+) -> "Dataset | DatasetDict":
+    """Read documents into a `Dataset` with a "sentences" column, or a source with splits into a `DatasetDict`.
 
-def load_documents(path: str | os.PathLike) -> "Dataset | DatasetDict":
-    """Read documents into a `Dataset` with a "sentences" column, or a folder of splits into a `DatasetDict`.
+    A record's other fields become columns. docs/data.md has the forms, and how they are told apart.
 
-    A file, gzipped or not, holds JSON Lines with "sentences", whose other fields become columns; or a document a line,
-    its sentences joined by `<eos>`; or a sentence a line, with blank lines between documents.
+    Args:
+        path: A file of text, CSV, TSV, JSON, JSON Lines or Parquet; a folder; "-" for standard input; or a Hub id.
+        split: One split to read, as a `Dataset`. "all" reads every file of a folder.
+        format: The file's form, where it is not to be guessed.
+        column: The column that holds the text, or a list of those that hold a sentence each.
+        id_column: The column that says which document a row belongs to.
+        language, unit: How running text is split.
+        on_error: "skip" reports a bad record on standard error, and goes on.
     """
     # Imported late, as it is slow and ordering does not need it.
     from datasets import DatasetDict
 
-    if Path(path).expanduser().is_dir():
-        return DatasetDict({split: _load_file(file) for split, file in find_splits(path).items()})
-    return _load_file(os.fspath(path))
+    source = Source(path, Reading(format, column, id_column, language, unit, on_error))
+    if split is None and source.splits:
+        return DatasetDict({name: _load(source, name) for name in source.splits})
+    return _load(source, source.choose(split))
 
 
-def find_splits(folder: str | os.PathLike) -> dict[str, Path]:
-    if splits := split_files(folder):
-        return splits
-    raise ValueError(f"{folder} has no file named for a split (train, validation or test). Name a file instead.")
-
-
-def split_files(folder: str | os.PathLike) -> dict[str, Path]:
-    """The files of a folder whose names hold a split's name, such as `val.lower` or `nips-train.jsonl.gz`."""
-    splits: dict[str, Path] = {}
-    for file in sorted(Path(folder).expanduser().iterdir()):
-        named = {_SPLIT_NAMES[word] for word in re.findall("[a-z]+", file.name.lower()) if word in _SPLIT_NAMES}
-        if file.is_file() and not file.name.startswith(".") and len(named) == 1:
-            if (split := named.pop()) in splits:
-                raise ValueError(f"{folder} has two {split} files, {splits[split].name} and {file.name}. Keep one.")
-            splits[split] = file
-    return {split: splits[split] for split in ("train", "validation", "test") if split in splits}
-
-
-def find_split(path: str | os.PathLike, split: str | None) -> str | Path:
-    """The file to evaluate on: `path` itself, or a split of that folder. The test set is never chosen unasked."""
-    if not Path(path).expanduser().is_dir():
-        if split:
-            raise ValueError(f"{path} is not a folder of splits. Leave out --split.")
-        return os.fspath(path)
-    splits, wanted = find_splits(path), split or "validation"
-    if (name := _SPLIT_NAMES.get(wanted.lower())) not in splits:
-        raise ValueError(f"{path} has no {wanted} split. Choose with --split among: {', '.join(splits)}.")
-    return splits[name]
-
-
-def _load_file(path: str | Path) -> "Dataset":
+def _load(source: Source, split: str | None) -> "Dataset":
     from datasets import Dataset, Features, List, Value
 
-    records = list(read_records(path))
-    if not records:
+    rows = []
+    for record in source.records(split):
+        fields = record.fields_beside(["sentences"])
+        rows.append({"sentences": record.document(source.reading.splitting).sentences} | fields)
+    if not rows:
         return Dataset.from_dict({"sentences": []}, Features({"sentences": List(Value("string"))}))
-    names = dict.fromkeys(name for record in records for name in record)
-    columns = {name: [record.get(name) for record in records] for name in names}
+    warn_if_nothing_to_order(source.name, len(rows), max(len(row["sentences"]) for row in rows))
+    names = dict.fromkeys(name for row in rows for name in row)
     try:
-        return Dataset.from_dict(columns, on_mixed_types="use_json")
+        return Dataset.from_dict({name: [row.get(name) for row in rows] for name in names}, on_mixed_types="use_json")
     except (OverflowError, UnicodeError) as error:
-        raise ValueError(f"{path} has a value that a Dataset cannot hold ({error}). Mend or remove it.") from None
+        raise ValueError(
+            f"{source.name} has a value that a Dataset cannot hold ({error}). Mend or remove it."
+        ) from None

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import re
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
 }
 _BLOCK = 1 << 20
+_FENCE = re.compile(r"```\w*\s*")
 
 
 class TextFile:
@@ -32,7 +34,11 @@ class TextFile:
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         with io.TextIOWrapper(self._open(), self.encoding) as lines:
+            is_fenced = False
             for number, line in enumerate(lines, start=1):
+                # Text that is copied from a chat or a README may still stand in its Markdown fence.
+                if line.startswith("```") and (number == 1 or is_fenced) and _FENCE.fullmatch(line):
+                    is_fenced, line = number == 1, ""
                 if "\0" in line:
                     raise ValueError(f"{self.name}, line {number} is not text. Save the file as plain UTF-8 text.")
                 # Joining files leaves their byte order marks in the middle.
@@ -52,7 +58,14 @@ class TextFile:
         if not marked and self._decodes("cp1252") and not self._has_utf8():
             warnings.warn(f"{self.name} is not UTF-8, so it was read as Windows-1252.", stacklevel=2)
             return "cp1252"
-        raise ValueError(f"{self.name} is not text in one known encoding. Save it as plain UTF-8 text.")
+        place = self.name if marked else f"{self.name}, line {self._first_line_not_utf8()}"
+        raise ValueError(f"{place} is not text in one known encoding. Save it as plain UTF-8 text.")
+
+    def _first_line_not_utf8(self) -> int:
+        with self._open() as file:
+            return next(
+                number for number, line in enumerate(file, 1) if line.decode("utf-8", "ignore").encode() != line
+            )
 
     def _decodes(self, encoding: str) -> bool:
         try:

@@ -4,18 +4,21 @@ Each function of one document takes its `ranks`: the true position of each sente
 """
 
 import bisect
+import math
 import operator
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
-from statistics import fmean
 
 from ..processing import PADDING
+from .survey import SURVEY_MEASURES
 
 
 def ordering_metrics(
     predictions: Iterable[Iterable[int]],
     references: Iterable[Iterable[int]],
     sentences: Iterable[Sequence[Hashable]] | None = None,
+    *,
+    extended: bool = False,
 ) -> dict[str, float]:
     """Compare predicted orders with the true ones. Padding of -100 is ignored.
 
@@ -24,6 +27,7 @@ def ordering_metrics(
 
     Args:
         sentences: Each document's sentences, as the orders number them. Identical ones are then interchangeable.
+        extended: Add `rouge_2`, `rouge_3`, `ndcg`, `map` and `err`.
 
     >>> metrics = ordering_metrics(predictions=[[1, 0, 2, 3]], references=[[0, 1, 2, 3]])
     >>> metrics["accuracy"], metrics["pmr"], round(metrics["kendall_tau"], 2)
@@ -36,25 +40,31 @@ def ordering_metrics(
             raise ValueError(f"There are {len(given)} {name} for {len(references)} references. Pass one for each.")
     if not references:
         raise ValueError("There are no documents to measure. Pass at least one.")
-    documents = [
-        _ranks(number, *parts) for number, parts in enumerate(zip(predictions, references, texts, strict=True))
-    ]
-    total = sum(map(len, documents))
-
-    def pooled(counts: Iterable[int]) -> float:
-        return sum(counts) / total if total else 1.0
-
-    return {
-        "accuracy": pooled(count_within(ranks, 0) for ranks in documents),
-        "macro_accuracy": fmean(count_within(ranks, 0) / len(ranks) if ranks else 1 for ranks in documents),
-        "pmr": fmean(ranks == sorted(ranks) for ranks in documents),
-        "kendall_tau": fmean(2 * pairs_in_order(ranks) - 1 for ranks in documents),
-        "lcs": pooled(map(longest_common_subsequence, documents)),
-        "rouge_s": fmean(map(pairs_in_order, documents)),
-        "first": fmean(not ranks or ranks[0] == 0 for ranks in documents),
-        "last": fmean(not ranks or ranks[-1] == len(ranks) - 1 for ranks in documents),
-        **{f"within_{k}": pooled(count_within(ranks, k) for ranks in documents) for k in (1, 2, 3)},
+    numbered = enumerate(zip(predictions, references, texts, strict=True))
+    documents = [fractions(true_ranks(number, *parts), extended=extended) for number, parts in numbered]
+    totals = {
+        name: [math.fsum(part) for part in zip(*(one[name] for one in documents), strict=True)] for name in documents[0]
     }
+    return {name: earned / possible if possible else 1.0 for name, (earned, possible) in totals.items()}
+
+
+def fractions(ranks: list[int], *, extended: bool) -> dict[str, tuple[float, int]]:
+    """What one document earns of each metric, and what it could have. A metric is the ratio of their sums."""
+    count, in_order = len(ranks), pairs_in_order(ranks)
+    parts: dict[str, tuple[float, int]] = {
+        "accuracy": (count_within(ranks, 0), count),
+        "macro_accuracy": (count_within(ranks, 0) / count if ranks else 1, 1),
+        "pmr": (ranks == sorted(ranks), 1),
+        "kendall_tau": (2 * in_order - 1, 1),
+        "lcs": (longest_common_subsequence(ranks), count),
+        "rouge_s": (in_order, 1),
+        "first": (not ranks or ranks[0] == 0, 1),
+        "last": (not ranks or ranks[-1] == count - 1, 1),
+        **{f"within_{k}": (count_within(ranks, k), count) for k in (1, 2, 3)},
+    }
+    if extended:
+        parts |= {name: (measure(ranks) if count > 1 else 1, 1) for name, measure in SURVEY_MEASURES.items()}
+    return parts
 
 
 def count_within(ranks: list[int], distance: int) -> int:
@@ -80,7 +90,7 @@ def longest_common_subsequence(ranks: list[int]) -> int:
     return len(smallest_ends)
 
 
-def _ranks(
+def true_ranks(
     number: int, prediction: Iterable[int], reference: Iterable[int], texts: Sequence[Hashable] | None
 ) -> list[int]:
     try:

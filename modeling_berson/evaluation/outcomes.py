@@ -1,5 +1,6 @@
 """What became of each document in an evaluation, and the figures that follow from that."""
 
+import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -7,10 +8,12 @@ from statistics import fmean
 from typing import Any
 
 from ..data.domains import Domains
-from .metrics import ordering_metrics
+from .metrics import ordering_metrics, true_ranks
 from .shuffling import shuffle_documents
 
 _BINS = 10
+# Each range of lengths, by its first.
+_LENGTHS = {0: "up to 3", 4: "4 or 5", 6: "6 or 7", 8: "8 to 10", 11: "11 or more"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,11 @@ class Outcome:
     score: float
 
     @property
+    def ranks(self) -> list[int]:
+        """The true position of each sentence, in the predicted order."""
+        return true_ranks(0, self.order, self.case.reference, self.case.shuffled)
+
+    @property
     def is_perfect(self) -> bool:
         return self.case.text(self.order) == self.case.text(self.case.reference)
 
@@ -42,21 +50,29 @@ def shuffled_cases(domains: Domains, seed: int) -> list[Case]:
 
 
 def measure(outcomes: list[Outcome]) -> dict[str, float]:
-    cases = [outcome.case for outcome in outcomes]
-    metrics = ordering_metrics(
-        [outcome.order for outcome in outcomes], [case.reference for case in cases], [case.shuffled for case in cases]
-    )
+    ranks = [outcome.ranks for outcome in outcomes]
+    metrics = ordering_metrics(ranks, map(sorted, ranks), extended=True)
     return metrics | {"calibration_error": calibration_error(outcomes)}
 
 
 def calibration_error(outcomes: list[Outcome]) -> float:
     """How far `score` is from the share of perfect matches, on average over ten equal ranges of it."""
-    bins = grouped(outcomes, lambda outcome: min(int(outcome.score * _BINS), _BINS - 1))
-    return sum(abs(sum(one.score - one.is_perfect for one in members)) for members in bins.values()) / len(outcomes)
+    return sum(abs(sum(one.score - one.is_perfect for one in members)) for members in by_score(outcomes)) / len(
+        outcomes
+    )
 
 
 def brier_score(outcomes: list[Outcome]) -> float:
     return fmean((outcome.score - outcome.is_perfect) ** 2 for outcome in outcomes)
+
+
+def by_score(outcomes: list[Outcome]) -> list[list[Outcome]]:
+    return list(grouped(outcomes, lambda outcome: min(int(outcome.score * _BINS), _BINS - 1)).values())
+
+
+def by_length(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
+    groups = grouped(outcomes, lambda outcome: bisect.bisect(list(_LENGTHS), len(outcome.order)) - 1)
+    return {list(_LENGTHS.values())[index]: members for index, members in groups.items()}
 
 
 def by_domain(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:

@@ -18,5 +18,7 @@ class SentenceOrdering(evaluate.Metric):
             features=datasets.Features({"predictions": order, "references": order}),
         )
 
-    def _compute(self, predictions: Any, references: Any, sentences: Any = None) -> dict[str, float]:
-        return ordering_metrics(predictions, references, sentences)
+    def _compute(
+        self, predictions: Any, references: Any, sentences: Any = None, extended: bool = False
+    ) -> dict[str, float]:
+        return ordering_metrics(predictions, references, sentences, extended=extended)

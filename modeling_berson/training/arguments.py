@@ -13,9 +13,13 @@ import torch
 import yaml
 from huggingface_hub.dataclasses import strict
 from transformers import HfArgumentParser, TrainingArguments
+from transformers.hf_argparser import string_to_bool
 
-from ..configuration import PRESETS, BersonConfig, check_names, setting_names
+from ..checks import check_names
+from ..configuration import PRESETS, BersonConfig, setting_names
+from ..data.records import FORMATS, ON_ERROR
 from ..hardware import fastest_dtype
+from ..options import UNITS
 
 # Where these differ from the defaults of `TrainingArguments`.
 _DEFAULTS: dict[str, Any] = {
@@ -58,6 +62,8 @@ class CardText:
     credits: str | dict[str, str] = field(default_factory=dict)
     # None by default, since a card is published and validation text may be private.
     quote_failures: int = 0
+    # A file of documents that may be published, to quote from in place of those.
+    quote_from: str | None = None
 
     def __post_init__(self) -> None:
         # The Hub would refuse these only once the run is over.
@@ -77,9 +83,15 @@ class RunArguments:
 
     data: str | None = _option(None, "A file of documents in their true order, a folder of splits, or one of such.")
     validation_data: str | None = _option(None, "A file to validate on, in place of the folder's validation split.")
+    format: str | None = _option(None, "The form of the files, by default guessed.", choices=FORMATS)
+    column: str | None = _option(None, "The column with the text, or several, with commas, of a sentence each.")
+    id_column: str | None = _option(None, "The column that says which document a row belongs to.")
+    language: str = _option("en", "The language of running text, for splitting it.")
+    unit: str = _option("sentence", "What running text is split into.", choices=UNITS)
+    on_error: str = _option("stop", "What to do at a bad record.", choices=ON_ERROR)
     encoder: str | None = _option(None, "The backbone of a new model: a folder or a Hub id.")
     preset: str | None = _option(None, "The system to build, by default berson.", choices=list(PRESETS))
-    model: str | None = _option(None, "A BERSON checkpoint to go on training, in place of --encoder and --preset.")
+    model: str | None = _option(None, "A checkpoint to go on training, or `default`, in place of --encoder.")
     encoder_settings: str | None = _option(None, "Changes to the backbone's config, as a JSON object.")
     head_learning_rate: float | None = _option(None, "The rate of the new layers, by default --learning-rate.")
     freeze_word_embeddings: bool = _option(False, "Leave the backbone's word embeddings as they are.")
@@ -103,7 +115,7 @@ class RunArguments:
         if not self.data:
             raise ValueError("There is nothing to train on. Pass --data, a file or a folder of splits.")
         if not (self.encoder or self.model or self.teacher):
-            raise ValueError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model CHECKPOINT.")
+            raise ValueError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model default.")
         if self.model and (self.encoder or self.preset):
             raise ValueError("--model has its own backbone and preset. Leave out --encoder and --preset, or --model.")
         if not 0 <= self.teacher_weight <= 1:
@@ -190,11 +202,12 @@ def _build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("recipe", nargs="?", help="A YAML file whose keys are the names of these flags.")
     group = parser.add_argument_group("model settings", "The fields of BersonConfig.")
-    types = {"sentence_encoder_type": str, "decoder_type": str, "dropout": float, "pair_loss_weight": float}
+    types: dict[Any, Any] = {str: str, bool: string_to_bool, float: float}
     for name in setting_names():
         flags = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
         default = getattr(BersonConfig, name)
-        group.add_argument(*flags, type=types.get(name, int), help=None if default is None else f"Default: {default}.")
+        kind = types.get(type(default), int)
+        group.add_argument(*flags, type=kind, help=None if default is None else f"Default: {default}.")
     # Only what the user gave is parsed, so that it can be told from a default.
     for action in parser._actions:
         action.default = argparse.SUPPRESS if action.option_strings else None

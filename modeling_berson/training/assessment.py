@@ -25,11 +25,12 @@ class Assessment:
 
 
 @torch.no_grad()
-def assess(model: Any, tokenizer: Any, cases: list[Case], num_beams: int, *, calibrate: bool) -> Assessment:
+def assess(model: Any, tokenizer: Any, cases: list[Case], num_beams: int, *, calibrate: bool = False) -> Assessment:
     """To `calibrate` is to take the temperature at which `score` best foretells a perfect match."""
     dtype = resolve_dtype("auto", model.device, "torch")
     tuned, processor = tuned_copy(model, model.device, dtype, "torch"), BersonProcessor(tokenizer, model.config)
-    results: dict[float, list[Any]] = {temperature: [] for temperature in (_TEMPERATURES if calibrate else [1.0])}
+    temperatures = _TEMPERATURES if calibrate else [model.config.step_temperature]
+    results: dict[float, list[Any]] = {temperature: [] for temperature in temperatures}
     seconds = 0.0
     for batch in batches(tqdm([case.shuffled for case in cases], "Assessing", unit="document")):
         start = time.perf_counter()

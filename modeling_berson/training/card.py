@@ -1,6 +1,5 @@
 """The model card of a training run. Every figure in it is the run's own."""
 
-import bisect
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,16 +12,15 @@ import yaml
 from huggingface_hub import EvalResult
 
 from .. import __version__
+from ..bundled import FOLDER, locate
 from ..card import as_text, render_card, table
-from ..evaluation.outcomes import Outcome, by_domain, grouped, measure
+from ..evaluation.outcomes import Outcome, by_domain, by_length, measure
 from ..hardware import describe_device
 from ..loading import public_name
 from .arguments import CardText
 from .assessment import Assessment
 from .corpus import Corpus
 
-# Each range of lengths, by its first.
-_LENGTHS = {0: "up to 3", 4: "4 or 5", 6: "6 or 7", 8: "8 to 10", 11: "11 or more"}
 _SHOWN = {"kendall_tau": "τ", "accuracy": "accuracy", "pmr": "perfect"}
 _THRESHOLDS = (0.0, 0.25, 0.5, 0.75, 0.9)
 _MODELS = ("encoder", "model", "teacher")
@@ -38,6 +36,7 @@ class RunFacts:
     kept_step: int
     environment: str
     assessment: Assessment | None
+    quotable: list[Outcome]
 
 
 def run_card(model: Any, facts: RunFacts) -> str:
@@ -45,14 +44,16 @@ def run_card(model: Any, facts: RunFacts) -> str:
     start = next(facts.recipe[key] for key in _MODELS if key in facts.recipe)
     sections = {"Training data": _data(facts, start), "Recipe": _recipe(facts)}
     metadata: dict[str, Any] = {"license": text.license, "language": text.language}
-    if not Path(start).exists():
+    if not Path(locate(start)).exists():
         metadata["base_model"] = start
     if assessment:
         sections |= {
             "Results": _results(assessment.outcomes, facts),
             "Confidence": _confidence(assessment, facts),
             "Speed": _speed(assessment, facts.trainer.args.device),
-            "Where it fails": f"{text.limits}\n\n{_failures(assessment.outcomes, text.quote_failures)}".strip(),
+            "Where it fails": "\n\n".join(
+                [text.limits.strip(), _failures(assessment.outcomes), *_quotes(facts.quotable, text.quote_failures)]
+            ).strip(),
         }
         metadata["eval_results"] = _eval_results(assessment.outcomes)
     else:
@@ -77,9 +78,10 @@ def _data(facts: RunFacts, start: str) -> str:
         [as_text(name), len(facts.corpus.training.get(name, ())), count, credits[name]]
         for name, count in facts.corpus.available.items()
     ]
+    origin = "the checkpoint that comes with modeling_berson" if locate(start) == FOLDER else public_name(start)
     return (
         table(["data", "documents drawn", "documents in all", "credit and licence"], rows)
-        + f"\n\nThe run started from {as_text(public_name(start))}, whose own data, credits and licence also apply."
+        + f"\n\nThe run started from {as_text(origin)}, whose own data, credits and licence also apply."
     )
 
 
@@ -106,7 +108,7 @@ def _results(outcomes: list[Outcome], facts: RunFacts) -> str:
         "is the share of sentences in their true position, and `perfect` the share of documents with all of them "
         "there. The random order is the shuffle that the model was given.\n\n"
         f"{_scores('data', {as_text(name): members for name, members in domains.items()} | whole)}\n\n"
-        f"{_scores('sentences', _by_length(outcomes))}"
+        f"{_scores('sentences', by_length(outcomes))}"
     )
 
 
@@ -118,11 +120,6 @@ def _scores(title: str, groups: dict[str, list[Outcome]]) -> str:
             [name, len(members), *(found[key] for found in map(measure, (members, untouched)) for key in _SHOWN)]
         )
     return table([title, "documents", *_SHOWN.values(), *(f"random {name}" for name in _SHOWN.values())], rows)
-
-
-def _by_length(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
-    groups = grouped(outcomes, lambda outcome: bisect.bisect(list(_LENGTHS), len(outcome.order)) - 1)
-    return {list(_LENGTHS.values())[index]: members for index, members in groups.items()}
 
 
 def _confidence(assessment: Assessment, facts: RunFacts) -> str:
@@ -150,26 +147,30 @@ def _speed(assessment: Assessment, device: torch.device) -> str:
     )
 
 
-def _failures(outcomes: list[Outcome], quotes: int) -> str:
+def _failures(outcomes: list[Outcome]) -> str:
     wrong = [outcome for outcome in outcomes if not outcome.is_perfect]
     if not wrong:
         return f"It made no mistake in these {len(outcomes)} documents."
-    lengths, domains = _by_length(outcomes), by_domain(outcomes)
+    lengths, domains = by_length(outcomes), by_domain(outcomes)
     weakest = f"documents of {min(lengths, key=lambda name: _tau(lengths[name]))} sentences"
     if len(domains) > 1:
         weakest += f", and on {as_text(min(domains, key=lambda name: _tau(domains[name])))}"
-    parts = [f"It misordered {len(wrong)} of these {len(outcomes)} documents. Its τ is lowest on {weakest}."]
+    return f"It misordered {len(wrong)} of {len(outcomes)} validation documents. Its τ is lowest on {weakest}."
+
+
+def _quotes(outcomes: list[Outcome], count: int) -> list[str]:
+    wrong, parts = [outcome for outcome in outcomes if not outcome.is_perfect], []
     # The worst, and of those the shortest, of one domain after another.
     queues = [sorted(members, key=lambda one: (_tau([one]), len(one.order))) for members in by_domain(wrong).values()]
     ranked = sorted(
         (pair for queue in queues for pair in enumerate(queue)), key=lambda pair: (pair[0], _tau([pair[1]]))
     )
-    for _, outcome in ranked[:quotes]:
+    for _, outcome in ranked[:count]:
         case = outcome.case
         rows = [[case.reference.index(index) + 1, as_text(case.shuffled[index])] for index in outcome.order]
         heads = ["true place", f"its order of a document from {as_text(case.domain)}, with score {outcome.score:.2f}"]
         parts.append(table(heads, rows))
-    return "\n\n".join(parts)
+    return parts
 
 
 def _tau(outcomes: list[Outcome]) -> float:

@@ -19,12 +19,15 @@ from torch.nn import functional
 from tqdm.auto import tqdm
 
 from ..batching import batches
+from ..bundled import locate
 from ..card import weights_digest
+from ..configuration import reads_relations
 from ..decoders import mean_where, pair_mask
+from ..documents import as_sentences
 from ..inference import resolve_dtype, tuned_copy
 from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
-from ..processing import PADDING, DataCollatorForSentenceOrdering, as_sentences, fingerprint
+from ..processing import PADDING, DataCollatorForSentenceOrdering, fingerprint
 from .arguments import RunArguments
 
 # The teacher's outputs that are kept, and how many of their leading dimensions count sentences.
@@ -36,7 +39,9 @@ class Lessons:
 
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
         self.longest = run.max_taught_sentences
-        teacher = BersonForSentenceOrdering.from_pretrained(run.teacher)
+        teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
+        if not reads_relations(teacher.config):
+            raise ValueError(f"{run.teacher} has no pair head to teach with. Use a teacher with a berson preset.")
         dtype = resolve_dtype("auto", device, run.teacher_backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
         identity = fingerprint(teacher.config.to_json_string() + weights_digest(teacher)).hex()[:16]
@@ -48,7 +53,7 @@ class Lessons:
         # The second pass finds work only on machines that share no disk, each of which needs every lesson.
         for paths in (share, list(distinct) if state.is_local_main_process else []):
             if missing := sorted((distinct[path] for path in paths if not path.exists()), key=len):
-                collator = DataCollatorForSentenceOrdering(load_tokenizer(run.teacher), teacher.config)
+                collator = DataCollatorForSentenceOrdering(load_tokenizer(locate(run.teacher)), teacher.config)
                 tuned = tuned_copy(teacher, device, dtype, run.teacher_backend)
                 for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
                     with torch.no_grad():

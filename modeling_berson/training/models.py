@@ -4,13 +4,14 @@ from typing import Any
 
 import torch
 
+from ..bundled import locate
 from ..configuration import BersonConfig, change_encoder_settings, preset_settings, setting_names
 from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
 from .arguments import RunArguments, json_object
 
 # Settings that leave the weights' shapes and meaning alone.
-_FREE_SETTINGS = {"dropout", "pair_loss_weight", "max_sentence_length", "token_budget"}
+_FREE_SETTINGS = {"dropout", "pair_loss_weight", "max_sentence_length", "token_budget", "ranking_loss"}
 
 
 def starting_point(run: RunArguments, settings: dict[str, Any]) -> tuple[Any, Any]:
@@ -21,12 +22,12 @@ def starting_point(run: RunArguments, settings: dict[str, Any]) -> tuple[Any, An
             run.encoder, run.preset or "berson", encoder_settings=encoder_settings, **settings
         )
     elif run.model:
-        model = _checkpoint(run.model, settings, encoder_settings)
+        model = _checkpoint(locate(run.model), settings, encoder_settings)
     else:
         model = _student(run, settings, encoder_settings)
     if run.freeze_word_embeddings:
         model.get_input_embeddings().requires_grad_(False)
-    return model, load_tokenizer(run.encoder or run.model or run.teacher)
+    return model, load_tokenizer(run.encoder or locate(run.model or run.teacher))
 
 
 def _checkpoint(name: str, settings: dict[str, Any], encoder_settings: dict[str, Any]) -> Any:
@@ -43,7 +44,7 @@ def _checkpoint(name: str, settings: dict[str, Any], encoder_settings: dict[str,
 
 def _student(run: RunArguments, settings: dict[str, Any], encoder_settings: dict[str, Any]) -> Any:
     """The preset on the teacher's backbone, with every weight that the two have in common."""
-    teacher = BersonForSentenceOrdering.from_pretrained(run.teacher, dtype=torch.float32)
+    teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher), dtype=torch.float32)
     if settings.get("hidden_size", teacher.config.hidden_size) != teacher.config.hidden_size:
         raise ValueError("A copy of the teacher has the teacher's hidden_size. Leave it out, or pass --encoder.")
     settings = preset_settings(run.preset or "berson", {"shared_layers": None} | settings)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..json_files import read_json, write_json
 from .arguments import Settings
 
 _RECORD = "run.json"
@@ -13,7 +14,7 @@ _ENVIRONMENT = "environment"
 # These may change between the parts of a run without changing what it learns. The documents stand for their paths.
 _INCIDENTAL = (
     "data", "validation_data", "output_dir", "teacher_cache", "token_budget", "resume_from_checkpoint", "disable_tqdm",
-    "report_to", "run_name", "logging_steps", "logging_strategy", "log_level", "save_total_limit",
+    "report_to", "run_name", "logging_steps", "logging_strategy", "log_level", "save_total_limit", "on_error",
     "card", "push_to_hub", "hub_model_id", "hub_token", "hub_private_repo", "hub_revision",
 )  # fmt: skip
 # These only shape the last save, so a finished run may be saved again with others.
@@ -57,7 +58,7 @@ def checkpoint_to_resume(folder: Path, description: dict[str, Any], named: str |
 def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
     """A checkpoint brings back its own rates and its best score, which would quietly overrule new settings or data."""
     mend = f"Choose another --output-dir, with --model {folder} to train on from it."
-    if (recorded := _read_json(folder / _RECORD)) is None:
+    if (recorded := read_json(folder / _RECORD)) is None:
         raise ValueError(f"{folder} already holds a model. {mend}")
     recorded.pop(_ENVIRONMENT, None)
     if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
@@ -65,30 +66,20 @@ def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
 
 
 def is_finished(checkpoint: str) -> bool:
-    state = _read_json(Path(checkpoint, "trainer_state.json"))
+    state = read_json(Path(checkpoint, "trainer_state.json"))
     return state["global_step"] >= state["max_steps"]
 
 
 def record_run(folder: Path, description: dict[str, Any], environment: str) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    partial = folder / f"{_RECORD}.partial"
-    partial.write_text(json.dumps(description | {_ENVIRONMENT: environment}, indent=2) + "\n", encoding="utf-8")
-    partial.replace(folder / _RECORD)
+    write_json(folder / _RECORD, description | {_ENVIRONMENT: environment}, indent=2)
 
 
 def recorded_environment(folder: Path) -> str | None:
     """Where the run took its last steps, which need not be where it is now being saved."""
-    return (_read_json(folder / _RECORD) or {}).get(_ENVIRONMENT)
+    return (read_json(folder / _RECORD) or {}).get(_ENVIRONMENT)
 
 
 def _saved_step(checkpoint: Path) -> int | None:
     # `Trainer` writes this file last, so a checkpoint that a kill cut short lacks it.
-    state = _read_json(checkpoint / "trainer_state.json")
+    state = read_json(checkpoint / "trainer_state.json")
     return state and state["global_step"]
-
-
-def _read_json(path: Path) -> Any:
-    try:
-        return json.loads(path.read_bytes())
-    except (OSError, ValueError):
-        return None

@@ -54,6 +54,8 @@ def train(settings: Settings) -> dict[str, Any] | None:
     set_seed(arguments.seed)
     model, tokenizer = starting_point(run, settings.model)
     collator = DataCollatorForSentenceOrdering(tokenizer, model.config)
+    if run.teacher and model.config.decoder_type != "relational-pointer":
+        raise ValueError("Only berson, berson-shared and berson-joint learn from a --teacher. Leave it out.")
     if run.teacher:
         collator = LessonCollator(tokenizer, model.config, Lessons(run, documents, arguments.device))
     trainer = BersonTrainer(
@@ -91,14 +93,19 @@ def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Se
     model = trainer.model.eval()
     for weight in model.parameters():
         weight.data = weight.data.to(getattr(torch, run.save_dtype))
-    assessment = None
+    assessment, model.config.step_temperature = None, 1.0
     if corpus.report:
         cases = shuffled_cases(corpus.report, arguments.seed)
         assessment = assess(model, tokenizer, cases, run.num_beams, calibrate=run.calibrate)
         model.config.step_temperature = assessment.temperature
+    quotable = assessment.outcomes if assessment else []
+    if corpus.quotable:
+        quotable = assess(model, tokenizer, shuffled_cases(corpus.quotable, arguments.seed), run.num_beams).outcomes
     name = (arguments.hub_model_id or folder.resolve().name).split("/")[-1]
     environment = recorded_environment(folder) or "on a machine that was not recorded"
-    facts = RunFacts(name, recipe(settings), run.card_text(), corpus, trainer, kept_step, environment, assessment)
+    facts = RunFacts(
+        name, recipe(settings), run.card_text(), corpus, trainer, kept_step, environment, assessment, quotable
+    )
     model._card = run_card(model, facts)
     with staging(folder) as scratch:
         model.save_pretrained(scratch)

@@ -63,7 +63,7 @@ def test_evaluate_measures_the_pipeline_whatever_the_shuffle(berson, flags, orde
     documents = [*staged_documents(9), ["rain"], ["rain", "sun", "rain"]]
     data = write_documents(tmp_path / "data.jsonl", documents)
     results, references = orderer(documents), [list(range(len(document))) for document in documents]
-    expected = ordering_metrics([result["order"] for result in results], references, documents)
+    expected = ordering_metrics([result["order"] for result in results], references, documents, extended=True)
     expected["calibration_error"] = calibration_error(
         [
             Outcome(Case("", document, reference), result["order"], result["score"])
@@ -72,7 +72,10 @@ def test_evaluate_measures_the_pipeline_whatever_the_shuffle(berson, flags, orde
     )
     expected |= {"documents": 11, "one_sentence_documents": 1, "empty_documents": 0}
     for seed in (1, 2):
-        assert json.loads(berson("evaluate", data, *flags, "--json", "--seed", seed)[1]) == pytest.approx(expected)
+        found = json.loads(berson("evaluate", data, *flags, "--json", "--seed", seed)[1])
+        assert all(low <= found[name] <= high for name, (low, high) in found.pop("intervals").items())
+        assert sum(part["documents"] for part in found.pop("by_length").values()) == 11
+        assert found == pytest.approx(expected)
     assert f"{expected['kendall_tau']:.4f}" in berson("evaluate", data, *flags)[1]
 
 
@@ -118,7 +121,7 @@ def test_a_mistake_is_one_line_with_status_2(command, message, berson, story, ch
     assert all(line.startswith("Training on") for line in progress)
 
 
-@pytest.mark.parametrize("command", [[], ["order"], ["evaluate"], ["train"]])
+@pytest.mark.parametrize("command", [[], ["order"], ["score"], ["insert"], ["evaluate"], ["train"], ["compare"]])
 def test_help(command, berson, capfd):
     with pytest.raises(SystemExit, match="0"):
         berson(*command, "--help")

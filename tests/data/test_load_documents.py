@@ -55,9 +55,9 @@ def test_a_tsv_loses_its_csv_quoting(line, sentences, load):
     assert load("dev.tsv", line + "\r\n")[0]["sentences"] == sentences
 
 
-def test_a_title_above_joined_lines_gets_a_warning(load):
-    with pytest.warns(UserWarning, match="line 1 has no <eos>"):
-        assert list(load("data.txt", "My stories\nA. <EOS> B.")["sentences"]) == [["My stories"], ["A.", "B."]]
+def test_a_title_above_joined_lines_is_left_out_but_a_lone_sentence_is_not(load):
+    with pytest.warns(UserWarning, match="line 1 .* title"), pytest.warns(UserWarning, match="line 3 has no <eos>"):
+        assert list(load("data.txt", "My stories\nA. <EOS> B.\nC")["sentences"]) == [["A.", "B."], ["C"]]
 
 
 def test_other_fields_become_columns_even_if_only_later_records_have_them(load):
@@ -85,8 +85,8 @@ def test_a_folder_gives_its_splits(tmp_path):
         ("a.jsonl", '{"lines": ["a"]}', 'line 1 has no "sentences"'),
         ("a.jsonl", '{"sentences": "a"}', "line 1 must be a list of sentences"),
         ("a.jsonl", '{"sentences": ["a", null]}', "line 1, sentence 1 is None"),
-        ("a.csv", "one,two", "is a table"),
-        ("a.tsv", "one\ttwo", "line 1 has several columns"),
+        ("a.csv", "one,two", "line 1 has no .* --column"),
+        ("a.tsv", "one\ttwo", "line 1 has no .* --column"),
         ("a.txt", b"a\0b\0", "is not text"),
         ("a.txt", "café ".encode() + b"\xe9", "one known encoding"),
         ("a.txt.gz", gzip.compress(b"one\ntwo" * 50)[:-9], "damaged gzip"),

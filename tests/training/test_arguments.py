@@ -11,8 +11,9 @@ WHERE = ["--data", "d", "--output-dir", "o"]
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_gives_valid_arguments(recipe):
     arguments = parse_settings([str(recipe), *WHERE, "--teacher", "t"]).training_arguments(validates=True)
-    assert arguments.load_best_model_at_end
-    assert arguments.metric_for_best_model == "kendall_tau"
+    keeps_the_last_step = recipe.stem in ("comparison", "nips-best")
+    expected = (False, None) if keeps_the_last_step else (True, "kendall_tau")
+    assert (arguments.load_best_model_at_end, arguments.metric_for_best_model) == expected
 
 
 @pytest.mark.parametrize(

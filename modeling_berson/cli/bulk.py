@@ -1,0 +1,76 @@
+"""What `order`, `score` and `insert` share: from a source's records to their results, a batch at a time."""
+
+import argparse
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from ..data.records import Reading, Record
+from ..data.sources import Source, warn_if_nothing_to_order
+from ..documents import Document
+from ..options import Options
+from .output import Output, check_is_not_input
+from .parsing import Parser, add_model_flags, add_reading_flags, count, given_options
+from .rendering import renderer
+
+Prepare = Callable[[Record, Options], Document]
+
+
+def bulk_parser(command: str, description: str, top_k: str) -> Parser:
+    parser = Parser(prog=f"berson {command}", description=description)
+    parser.add_argument("file", help="text, CSV, TSV, JSON, JSON Lines or Parquet; a folder; a Hub id; - for stdin")
+    parser.add_argument("--json", action="store_true", help="write one JSON result a line, with its record's fields")
+    parser.add_argument("--top-k", type=count, help=top_k)
+    parser.add_argument("--output", help="a file to write in place of standard output; .csv or .tsv gives a table")
+    parser.add_argument("--resume", action="store_true", help="fail rather than start --output afresh")
+    add_reading_flags(parser, "its only one")
+    add_model_flags(parser)
+    return parser
+
+
+def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
+    """`task` names a function of `tasks`."""
+    if flags.resume and not flags.output:
+        raise ValueError("--resume goes on with a file. Name it with --output.")
+    check_is_not_input("--output", flags.output, flags.file)
+    # Under `accelerate launch`, the main process alone reads and writes.
+    if int(os.environ.get("RANK", 0)) and "MASTER_ADDR" in os.environ:
+        from .orderer import Orderer
+
+        list(Orderer(flags)(task, []))
+        return
+
+    output, render = Output(task, flags), renderer(task, flags)
+    pending = output.skip_done(_documents(flags, prepare))
+    # An input that cannot be read at all must not empty an earlier output, nor wait for the model.
+    pending = itertools.chain(list(itertools.islice(pending, 1)), pending)
+    from .orderer import Orderer
+
+    waiting: deque[Record] = deque()
+
+    def documents() -> Iterator[Document]:
+        for record, document in pending:
+            waiting.append(record)
+            yield document
+
+    results = Orderer(flags)(task, documents(), output.done)
+    results = itertools.chain(list(itertools.islice(results, 1)), results)
+    with output:
+        for result in results:
+            record = waiting.popleft()
+            output.write(record, render(output.done, record, result))
+
+
+def _documents(flags: argparse.Namespace, prepare: Prepare) -> Iterator[tuple[Record, Document]]:
+    options, source = Options.of(given_options(flags)), Source(flags.file, Reading.of(flags))
+    total = longest = 0
+    for record in source.records(source.choose(flags.split)):
+        try:
+            document = prepare(record, options)
+        except (TypeError, ValueError) as error:
+            source.reading.reject(error)
+            continue
+        total, longest = total + 1, max(longest, len(document))
+        yield record, document
+    warn_if_nothing_to_order(source.name, total, longest)

@@ -1,0 +1,90 @@
+"""A document's result as text, as JSON, or as the rows of a table."""
+
+import argparse
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..data.records import Record
+from ..splitting import one_line
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_HEADS = ["document", "rank", "position", "input_index", "sentence", "score", "step", "id", "fields"]
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+
+
+def renderer(task: str, flags: argparse.Namespace) -> Callable[[int, Record, Any], str]:
+    """It takes the document's number, from 0, its record and its result."""
+    if flags.json:
+        return _as_json
+    if getattr(flags, "return_pairwise", False):
+        raise ValueError("--return-pairwise is written only as JSON. Add --json.")
+    if delimiter := _DELIMITERS.get(Path(flags.output or "").suffix.lower()):
+        if task == "judge" and flags.top_k:
+            raise ValueError("A table has no room for the orders of --top-k. Add --json, or name a text file.")
+        return partial(_as_rows, delimiter)
+    describe = _judgement if task == "judge" else partial(_text, unit=flags.unit)
+    return lambda number, _, result: "\n" * bool(number) + describe(result) + "\n"
+
+
+def _text(result: Any, unit: str) -> str:
+    if isinstance(result, dict):
+        return ("\n\n" if unit == "paragraph" else "\n").join(map(one_line, result["sentences"]))
+    return "\n".join(f"# {rank}: score {one['score']:.3g}\n{_text(one, unit)}" for rank, one in enumerate(result, 1))
+
+
+def _judgement(result: dict[str, Any]) -> str:
+    lines = [f"# coherence {result['coherence']:.2f}, score {result['score']:.3g}"]
+    for index, (step, sentence) in enumerate(zip(result["steps"], result["sentences"], strict=True)):
+        lines.append(f"{step:.2f} {'>' if index == result['weakest'] else ' '} {one_line(sentence)}")
+    return "\n".join([*lines, _text(result["alternatives"], "sentence")] if "alternatives" in result else lines)
+
+
+def _as_json(number: int, record: Record, result: Any) -> str:
+    def with_fields(one: dict[str, Any]) -> dict[str, Any]:
+        return record.fields_beside(one) | one
+
+    return _dumps(list(map(with_fields, result)) if isinstance(result, list) else with_fields(result)) + "\n"
+
+
+def _dumps(value: Any) -> str:
+    def plain(value: Any) -> Any:
+        """A table's missing numbers, which JSON cannot hold, become null."""
+        if isinstance(value, dict):
+            return {name: plain(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(plain, value))
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    text = json.dumps(plain(value), ensure_ascii=False, default=str)
+    # Some readers of lines would break at these.
+    return re.sub("[\x85\u2028\u2029]", lambda match: json.dumps(match[0])[1:-1], text)
+
+
+def _as_rows(delimiter: str, number: int, record: Record, result: Any) -> str:
+    """A row a sentence. Records need not have the same fields, so those but the id share one cell, as JSON."""
+    fields = dict(record.fields)
+    identifier = next((fields.pop(name) for name in list(fields) if name.lower() == "id"), None)
+    extras = [None if identifier is None else _as_cell(identifier), _dumps(fields) if fields else None]
+    rows: list[Any] = [] if number else [_HEADS]
+    for rank, one in enumerate(result if isinstance(result, list) else [result], start=1):
+        blank = [None] * max(1, len(one["sentences"]))
+        columns = zip(one.get("order") or blank, one["sentences"] or [""], one.get("steps") or blank, strict=True)
+        for position, (index, sentence, step) in enumerate(columns):
+            rows.append([number, rank, position, index, _as_cell(sentence), one["score"], step, *extras])
+    # Without this mark, Excel would not read it as UTF-8.
+    text = io.StringIO()
+    text.write("" if number else "\ufeff")
+    csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(rows)
+    return text.getvalue()
+
+
+def _as_cell(value: Any) -> Any:
+    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,0 +1,75 @@
+"""A document as a file holds it, and the choices that say how files are read."""
+
+import dataclasses
+import sys
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..documents import Document, read_document
+from ..options import Options
+from ..splitting import one_line
+
+TEXT_FORMATS = ["lines", "prose", "prose-lines", "document", "eos"]
+BENCHMARKS = ["nips", "aan", "nsf", "arxiv", "sind", "roc", "accidents", "earthquakes"]
+FORMATS = [*TEXT_FORMATS, "jsonl", "json", "csv", "tsv", "parquet", *BENCHMARKS]
+ON_ERROR = ["stop", "skip"]
+
+
+@dataclass
+class Record:
+    place: str  # the file and the line, for messages
+    content: list[str] | str  # sentences, or running text
+    fields: dict[str, Any] = field(default_factory=dict)
+    is_wrapped: bool = False  # whether line breaks in the text are only its layout
+
+    def document(self, options: Options) -> Document:
+        given = {"text" if isinstance(self.content, str) else "sentences": self.content}
+        document = read_document(given, self.place, options)
+        return Document(list(map(one_line, document.sentences))) if self.is_wrapped else document
+
+    def fields_beside(self, taken: Collection[str]) -> dict[str, Any]:
+        """Its fields, with "input_" before each name that is taken."""
+        fields = {}
+        for name, value in self.fields.items():
+            free = name
+            while free in taken or (free != name and free in self.fields):
+                free = f"input_{free}"
+            if free != name:
+                warnings.warn(f'A field "{name}" is given as "{free}", since results have their own.', stacklevel=1)
+            fields[free] = value
+        return fields
+
+
+# A reader gives a bad record as its error, so that it can go on to the next.
+Records = Iterator[Record | ValueError | TypeError]
+
+
+@dataclass
+class Reading:
+    """The options of `load_documents`."""
+
+    format: str | None = None
+    column: str | Sequence[str] | None = None
+    id_column: str | None = None
+    language: str = "en"
+    unit: str = "sentence"
+    on_error: str = "stop"
+
+    def __post_init__(self) -> None:
+        for name, choices in {"format": FORMATS, "on_error": ON_ERROR}.items():
+            if (value := getattr(self, name)) not in (*choices, getattr(Reading, name)):
+                raise ValueError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
+        self.splitting = Options(language=self.language, unit=self.unit, max_sentences=None, max_characters=None)
+        self.language = self.splitting.language
+
+    @classmethod
+    def of(cls, flags: Any) -> "Reading":
+        return cls(**{item.name: getattr(flags, item.name) for item in dataclasses.fields(cls)})
+
+    def reject(self, error: ValueError | TypeError) -> None:
+        if self.on_error == "stop":
+            raise error
+        # Not a warning, since Python remembers each distinct one for good, and there may be millions.
+        print(f"Skipped: {' '.join(str(error).split())}", file=sys.stderr)

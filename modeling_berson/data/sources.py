@@ -1,0 +1,151 @@
+"""A source is what a user names: a file, a folder, standard input, or a dataset on the Hub."""
+
+import dataclasses
+import os
+import re
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .benchmarks import benchmark_named, check_size
+from .folders import SPLIT_NAMES, all_files, children, find_domain_folders, find_splits, split_of
+from .formats import read_file, read_stream
+from .records import BENCHMARKS, Reading, Record, Records
+from .structured import read_named_rows
+
+_HUB_ID = re.compile(r"(?:hf://datasets/)?(?P<id>\w[\w.-]*/\w[\w.-]*)(?::(?P<config>[\w.-]+))?")
+_FILE_NAME = re.compile(r"\.[A-Za-z]+$")
+ALL = "all"
+
+
+class Source:
+    """`splits` names its splits, if it has any."""
+
+    def __init__(self, name: str | os.PathLike, reading: Reading | None = None) -> None:
+        self.name, self.path, self.reading = os.fspath(name), Path(name).expanduser(), reading or Reading()
+        self._hub: dict[str, Any] = {}
+        if self.name == "-" or self.path.exists():
+            return
+        if not (match := _HUB_ID.fullmatch(self.name)) or (_FILE_NAME.search(self.name) and "://" not in self.name):
+            raise ValueError(f"{self.name} does not exist. Check the path.")
+        self._hub = _open_dataset(self.name, match["id"], match["config"])
+
+    @property
+    def splits(self) -> list[str]:
+        return list(self._hub or self._split_paths())
+
+    def _split_paths(self) -> dict[str, list[Path]]:
+        splits: dict[str, list[Path]] = {}
+        for folder in find_domain_folders(self.path) or [self.path] if self.path.is_dir() else []:
+            for split, paths in find_splits(folder).items():
+                splits.setdefault(split, []).extend(paths)
+        return splits
+
+    def choose(self, split: str | None, default: str | None = None) -> str | None:
+        """The split to read, or None for the whole source. Without a `default`, an only split is taken."""
+        if split == ALL and not self._hub:
+            return None
+        splits = self.splits
+        if not splits and split:
+            raise ValueError(f"{self.name} is not a folder of splits. Leave out --split.")
+        wanted = split or default or (splits[0] if len(splits) == 1 else None)
+        found = next((name for name in (wanted, SPLIT_NAMES.get(str(wanted).lower())) if name in splits), None)
+        if splits and not found:
+            lack = f"has no {wanted} split" if wanted else "has several splits"
+            raise ValueError(f"{self.name} {lack}. Choose with --split among: {', '.join(splits)}.")
+        return found
+
+    def records(self, split: str | None = None) -> Iterator[Record]:
+        """The good records of a split from `choose`. A bad one is raised or reported, as `on_error` says."""
+        count = 0
+        for record in self._read(split):
+            if isinstance(record, Record):
+                count += 1
+                yield record
+            else:
+                self.reading.reject(record)
+        if benchmark := self._benchmark():
+            check_size(benchmark, split or split_of(self.path), count, self.name)
+
+    def documents(self, split: str | None = None) -> list[list[str]]:
+        """All the documents of a source that must have some."""
+        documents = []
+        for record in self.records(split):
+            try:
+                documents.append(record.document(self.reading.splitting).sentences)
+            except ValueError as error:
+                self.reading.reject(error)
+        if not documents:
+            raise ValueError(f"{self.name} has no documents. Fill it, or name another file.")
+        warn_if_nothing_to_order(self.name, len(documents), max(map(len, documents)))
+        return documents
+
+    def _benchmark(self) -> str | None:
+        if self.reading.format or self._hub or self.name == "-":
+            return self.reading.format if self.reading.format in BENCHMARKS else None
+        return benchmark_named(self.path if self.path.is_dir() and not split_of(self.path) else self.path.parent)
+
+    def _read(self, split: str | None) -> Records:
+        if self._hub:
+            yield from read_named_rows(self._hub[str(split)], f"{self.name}, {split}", self.reading)
+        elif self.name == "-":
+            yield from read_stream(sys.stdin.buffer, "standard input", self.reading)
+        elif self.path.is_file():
+            yield from read_file(self.path, self.name, self._reading_for(self.path))
+        elif not self.path.is_dir():
+            with self.path.open("rb") as pipe:
+                yield from read_stream(pipe, self.name, self.reading)
+        elif split is None:
+            yield from self._read_folder(self.path)
+        else:
+            self._warn_of_strays()
+            for path in self._split_paths()[split]:
+                is_folder = path.is_dir()
+                yield from self._read_folder(path) if is_folder else read_file(path, str(path), self._reading_for(path))
+
+    def _reading_for(self, path: Path) -> Reading:
+        # Nothing in arXiv's files tells their header lines from sentences, so their names must.
+        is_arxiv = self._benchmark() == "arxiv" and path.name in ("train.txt", "valid.txt", "test.txt")
+        return dataclasses.replace(self.reading, format="arxiv") if is_arxiv else self.reading
+
+    def _read_folder(self, folder: Path) -> Records:
+        for file in all_files(folder):
+            try:
+                for record in read_file(file, str(file), self.reading):
+                    if isinstance(record, Record):
+                        record.fields.setdefault("file", file.relative_to(self.path).as_posix())
+                    yield record
+            except ValueError as error:
+                yield error
+
+    def _warn_of_strays(self) -> None:
+        if strays := [path.name for path in children(self.path) if path.is_file() and not split_of(path)]:
+            warnings.warn(
+                f"{self.name} was read as a folder of splits, without {len(strays)} other files, such as {strays[0]}. "
+                "To read every file there, pass --split all.",
+                stacklevel=2,
+            )
+
+
+def warn_if_nothing_to_order(name: str, count: int, longest: int) -> None:
+    if count > 1 and longest == 1:
+        warnings.warn(
+            f"Each of the {count} documents of {name} has one sentence. If they belong together, pass --format "
+            "document for text, or for a table call the column `sentence` or pass --id-column.",
+            stacklevel=2,
+        )
+
+
+def _open_dataset(name: str, repo_id: str, config: str | None) -> dict[str, Any]:
+    from datasets import load_dataset
+    from datasets.exceptions import DatasetsError
+
+    try:
+        return {SPLIT_NAMES.get(split, split): rows for split, rows in load_dataset(repo_id, config).items()}
+    except (DatasetsError, OSError, RuntimeError) as error:
+        raise ValueError(
+            f"{name} does not exist here, and is no dataset that the Hub would give. Check the name, and for a private "
+            f"one log in with `hf auth login`. {str(error).splitlines()[0]}"
+        ) from None

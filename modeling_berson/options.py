@@ -1,0 +1,50 @@
+"""The options of a call to the pipeline."""
+
+import dataclasses
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .checks import check_count, check_names
+
+BACKENDS = ["torch", "int8"]
+UNITS = ["sentence", "paragraph"]
+FEWEST_PARTNERS = 4
+_COUNTS = ("num_beams", "top_k", "batch_size", "max_sentence_length", "max_sentences", "max_characters")
+# For these, None means "none" or "no limit". For the others it asks for the default.
+_MAY_BE_NONE = ("top_k", "fixed", "before", "max_partners", "max_sentences", "max_characters")
+
+
+@dataclass
+class Options:
+    num_beams: int = 16
+    top_k: int | None = None
+    batch_size: int | None = None
+    fixed: Any = None
+    before: Any = None
+    return_pairwise: bool = False
+    language: str = "en"
+    unit: str = "sentence"
+    max_sentence_length: int | None = None
+    max_partners: int | None = 32
+    max_sentences: int | None = 256
+    max_characters: int | None = 1_000_000
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Options":
+        check_names(given, [field.name for field in dataclasses.fields(cls)], "option")
+        return cls(**{name: value for name, value in given.items() if value is not None or name in _MAY_BE_NONE})
+
+    def __post_init__(self) -> None:
+        for name, least in (dict.fromkeys(_COUNTS, 1) | {"max_partners": FEWEST_PARTNERS}).items():
+            if getattr(self, name) is not None:
+                setattr(self, name, check_count(name, getattr(self, name), least))
+        if self.unit not in UNITS:
+            raise ValueError(f"Unknown unit {self.unit!r}. Choose one of: {', '.join(UNITS)}.")
+        # The splitter takes any name, and falls back on English in silence.
+        if not (code := re.fullmatch(r"([a-z]{2})([-_]\w+)*", str(self.language).lower())):
+            raise ValueError(f'language must be a two-letter code like "en" or "de", not {self.language!r}.')
+        self.language = code[1]
+        if hasattr(self.before, "__next__"):
+            # It has to serve every document.
+            self.before = list(self.before)

@@ -1,0 +1,135 @@
+"""The pointer decoders: an LSTM reads the placed sentences, and points at the next."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .configuration import BersonConfig
+from .decoders import Cursor, Decoder, EncodedDocuments, order_loss, pair_loss
+
+
+class PointerDecoder(Decoder):
+    """The plain pointer of the paper's baselines, whose key is the candidate's vector alone."""
+
+    def __init__(self, config: BersonConfig, relation_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.config = config
+        self.lstm = nn.LSTMCell(hidden_size, hidden_size)
+        self.query = nn.Linear(hidden_size, hidden_size)  # W_q
+        self.sentence_key = nn.Linear(hidden_size, hidden_size, bias=False)
+        self.scorer = nn.Linear(hidden_size, 1, bias=False)  # g
+
+    def forward(self, documents: EncodedDocuments) -> Cursor:
+        return _PointerCursor(self, documents, [])
+
+    def loss(self, documents: EncodedDocuments, labels: Tensor, steps: Tensor, pair_logits: Any) -> Tensor:
+        return order_loss(documents, labels, steps)
+
+
+class RelationalPointerDecoder(Decoder):
+    """Section 2.4: a pointer whose keys describe a candidate's relations to the placed and unplaced sentences."""
+
+    def __init__(self, config: BersonConfig, relation_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.config = config
+        self.pair_classifier = nn.Linear(relation_size, 2)  # W_c
+        self.lstm = nn.LSTMCell(hidden_size, hidden_size)
+        self.query = nn.Linear(hidden_size, hidden_size)  # W_q
+        # W_k, split by the part of z(s_c) in Eq. 14 that it multiplies. Being linear, it can be applied to each
+        # relation once, before the sums, instead of to the sums at every step of every beam.
+        self.sentence_key = nn.Linear(hidden_size, hidden_size, bias=False)
+        if config.use_ordered_module:
+            self.last_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+            self.second_last_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+            self.placed_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+        if config.use_unordered_module:
+            self.unplaced_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+        self.scorer = nn.Linear(hidden_size, 1, bias=False)  # g
+
+    def pair_logits(self, documents: EncodedDocuments) -> Tensor:
+        """Eq. 7, before its softmax."""
+        return self.pair_classifier(documents.relations)
+
+    def forward(self, documents: EncodedDocuments) -> Cursor:
+        # The Deep Relational Module, Eq. 8.
+        pair_relations = torch.cat([documents.relations, self.pair_logits(documents).softmax(-1)], dim=-1)
+        pair_relations = pair_relations.mul_(documents.pair_mask[..., None])
+        wanted = {_OrderedModule: self.config.use_ordered_module, _UnorderedModule: self.config.use_unordered_module}
+        return _PointerCursor(self, documents, [module(self, pair_relations) for module in wanted if wanted[module]])
+
+    def loss(self, documents: EncodedDocuments, labels: Tensor, steps: Tensor, pair_logits: Any) -> Tensor:
+        """Eq. 16."""
+        pairs = pair_loss(documents, labels, pair_logits)
+        return order_loss(documents, labels, steps) + self.config.pair_loss_weight * pairs
+
+
+# In both modules, keys are [documents, other sentence, candidate, hidden], and running sums are
+# [documents, beams, candidate, hidden].
+
+
+class _OrderedModule:
+    """Eq. 11: a candidate's relations to the last two placed sentences, and its mean relation to them all."""
+
+    def __init__(self, decoder: RelationalPointerDecoder, pair_relations: Tensor) -> None:
+        self.last_keys = decoder.last_key(pair_relations)
+        self.second_last_keys = decoder.second_last_key(pair_relations)
+        self.placed_keys = decoder.placed_key(pair_relations)
+        self.total = self.recent = torch.zeros_like(self.placed_keys[:, :1])
+        self.last: Tensor | None = None
+        self.num_placed = 0
+
+    def keys(self, unplaced: Tensor) -> Tensor:
+        return self.recent + self.total / max(self.num_placed, 1)
+
+    def advance(self, rows: Tensor, parents: Tensor, choices: Tensor) -> None:
+        self.recent = self.last_keys[rows, choices]
+        if self.last is not None:
+            self.recent = self.recent + self.second_last_keys[rows, self.last[rows, parents]]
+        self.total = self.total[rows, parents] + self.placed_keys[rows, choices]
+        self.last = choices
+        self.num_placed += 1
+
+
+class _UnorderedModule:
+    """Eq. 13: a candidate's mean relation to the other unplaced sentences."""
+
+    def __init__(self, decoder: RelationalPointerDecoder, pair_relations: Tensor) -> None:
+        self.unplaced_keys = decoder.unplaced_key(pair_relations).transpose(1, 2)
+        self.total = self.unplaced_keys.sum(1, keepdim=True)
+
+    def keys(self, unplaced: Tensor) -> Tensor:
+        return self.total / (unplaced.sum(-1) - 1).clamp(min=1)[..., None, None]
+
+    def advance(self, rows: Tensor, parents: Tensor, choices: Tensor) -> None:
+        self.total = self.total[rows, parents] - self.unplaced_keys[rows, choices]
+
+
+class _PointerCursor:
+    def __init__(self, decoder: Any, documents: EncodedDocuments, modules: list[Any]) -> None:
+        self.decoder = decoder
+        self.modules = modules
+        self.sentences = documents.sentences
+        self.rows = torch.arange(len(self.sentences), device=self.sentences.device)[:, None]
+        self.sentence_keys = decoder.sentence_key(self.sentences)[:, None]
+
+        weights = documents.mask[..., None]
+        paragraph = (documents.in_context * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True).clamp(min=1)
+        self._step(torch.zeros_like(paragraph), paragraph, torch.zeros_like(paragraph))
+
+    def _step(self, sentence: Tensor, hidden: Tensor, cell: Tensor) -> None:
+        state = self.decoder.lstm(sentence.flatten(0, 1), (hidden.flatten(0, 1), cell.flatten(0, 1)))
+        self.hidden, self.cell = (part.view_as(hidden) for part in state)
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        """Eq. 10."""
+        total = self.decoder.query(self.hidden)[:, :, None] + self.sentence_keys
+        for module in self.modules:
+            total = total + module.keys(unplaced)
+        return self.decoder.scorer(torch.tanh(total))[..., 0]
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        for module in self.modules:
+            module.advance(self.rows, parents, choices)
+        parent = (self.rows, parents)
+        self._step(self.sentences[self.rows, choices], self.hidden[parent], self.cell[parent])

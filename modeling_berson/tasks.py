@@ -1,0 +1,152 @@
+"""The pipeline's three jobs, each from a batch of documents and their tensors to plain results."""
+
+import math
+from statistics import fmean
+from typing import Any, NotRequired, TypedDict
+
+import torch
+from torch import Tensor
+
+from .decoders import EncodedDocuments, precedence_odds
+from .documents import Document
+from .modeling import canonical_order, renumber_pairs
+from .options import Options
+
+
+class Ordering(TypedDict):
+    """`order[k]` is the input index of the sentence at position k, and `score` the probability of that text."""
+
+    order: list[int]
+    sentences: list[str]
+    score: float
+    log_probability: float
+    pairwise: NotRequired[list[list[float | None]]]
+
+
+class Judgement(TypedDict):
+    """`steps[k]` is sentence k's probability given those before it, and `weakest` the k with the lowest."""
+
+    sentences: list[str]
+    score: float
+    log_probability: float
+    steps: list[float]
+    coherence: float
+    weakest: int | None
+    alternatives: NotRequired[list[Ordering]]
+
+
+class Insertion(TypedDict):
+    """`sentences[position]` is the new sentence, and `score` that place's probability among all places."""
+
+    position: int
+    sentences: list[str]
+    score: float
+
+
+def order(model: Any, documents: list[Document], tensors: Any, options: Options) -> list[Any]:
+    encoded = model._encode(**tensors, max_partners=options.max_partners)
+    found = _best_orders(model, documents, encoded, tensors["sentence_ids"], options)
+    if options.return_pairwise:
+        for results, pairwise in zip(found, _pairwise(model, documents, *encoded), strict=True):
+            for result in results:
+                result["pairwise"] = pairwise
+    return found if options.top_k else [results[0] for results in found]
+
+
+def judge(model: Any, documents: list[Document], tensors: Any, options: Options) -> list[Any]:
+    ids = tensors["sentence_ids"]
+    encoded = _encode_each_set_once(model, documents, tensors, options)
+    as_given = torch.arange(ids.shape[1], device=ids.device).expand(len(ids), 1, -1)
+    steps = _checked(model._steps(*encoded, ids, as_given))[:, 0].tolist()
+    results = [_judgement(document.sentences, logs) for document, logs in zip(documents, steps, strict=True)]
+    if options.top_k:
+        for result, best in zip(results, _best_orders(model, documents, encoded, ids, options), strict=True):
+            result["alternatives"] = best
+    return results
+
+
+def insert(model: Any, documents: list[Document], tensors: Any, options: Options) -> list[Any]:
+    """Each document's last sentence is the new one."""
+    ids = tensors["sentence_ids"]
+    numbers, new = torch.arange(ids.shape[1]), torch.tensor([len(document) - 1 for document in documents])[:, None]
+    # A long text is read wherever the places differ: the new sentence against all, and each against its neighbour.
+    required = ((numbers == new)[..., None] | (numbers[:, None] + 1 == numbers)) & (numbers < new)[:, None]
+    encoded = model._encode(**tensors, max_partners=options.max_partners, required_pairs=required | required.mT)
+    # [documents, places, sentences]: the new sentence sorts just ahead of the one whose place it takes.
+    keys = torch.where((numbers == new)[:, None], numbers.minimum(new)[..., None] - 0.5, numbers)
+    totals = _checked(model._steps(*encoded, ids, keys.argsort(-1).to(ids.device))).double().sum(-1).cpu()
+    found = [_insertions(document.sentences, row) for document, row in zip(documents, totals, strict=True)]
+    return [places[: options.top_k] if options.top_k else places[0] for places in found]
+
+
+def _encode_each_set_once(model: Any, documents: list[Document], tensors: Any, options: Options) -> Any:
+    """Rival orders of the same sentences are encoded alike, so the backbone reads only one of them."""
+    sets = [tuple(sorted(document.sentences)) for document in documents]
+    distinct = {sentences: row for row, sentences in enumerate(sets)}
+    inputs = {name: value[list(distinct.values())] for name, value in tensors.items()}
+    encoded, _ = model._encode(**inputs, max_partners=options.max_partners)
+    rows = list(map(list(distinct).index, sets))
+    parts: Any = (None if part is None else part[rows] for part in vars(encoded).values())
+    return EncodedDocuments(*parts), canonical_order(tensors["sentence_ids"])
+
+
+def _best_orders(
+    model: Any, documents: list[Document], encoded: Any, ids: Tensor, options: Options
+) -> list[list[Ordering]]:
+    constraints = [document.constraints for document in documents]
+    best = model._search(*encoded, ids, options.num_beams, options.top_k or 1, constraints)
+    rows = zip(documents, best.orders.tolist(), _checked(best.log_probabilities).tolist(), strict=True)
+    return [
+        [_ordering(document.sentences, *found) for found in zip(orders, totals, strict=True) if found[1] != -math.inf]
+        for document, orders, totals in rows
+    ]
+
+
+def _ordering(sentences: list[str], order: list[int], log_probability: float) -> Ordering:
+    order = order[: len(sentences)]
+    return {
+        "order": order,
+        "sentences": [sentences[index] for index in order],
+        "score": math.exp(log_probability),
+        "log_probability": log_probability,
+    }
+
+
+def _pairwise(model: Any, documents: list[Document], encoded: Any, shown: Tensor) -> list[Any]:
+    is_known = encoded.pair_mask if encoded.compared is None else encoded.compared
+    chances = precedence_odds(model.decoder.pair_logits(encoded)).double().sigmoid().masked_fill(~is_known, -1)
+    tables = renumber_pairs(chances, shown.argsort(1))
+    return [
+        [[None if chance < 0 else chance for chance in row] for row in table[: len(document), : len(document)].tolist()]
+        for document, table in zip(documents, tables, strict=True)
+    ]
+
+
+def _judgement(sentences: list[str], logs: list[float]) -> Judgement:
+    logs = logs[: len(sentences)]
+    choices = [step for step in range(len(sentences)) if len(set(sentences[step:])) > 1]
+    return {
+        "sentences": sentences,
+        "score": math.exp(math.fsum(logs)),
+        "log_probability": math.fsum(logs),
+        "steps": list(map(math.exp, logs)),
+        "coherence": math.exp(fmean(logs[step] for step in choices)) if choices else 1.0,
+        "weakest": min(choices, key=logs.__getitem__, default=None),
+    }
+
+
+def _insertions(sentences: list[str], totals: Tensor) -> list[Insertion]:
+    *text, new = sentences
+    # Just after a copy of itself, it would read the same as just before.
+    places = [place for place in range(len(sentences)) if not place or text[place - 1] != new]
+    chances = dict(zip(places, totals[places].softmax(0).tolist(), strict=True))
+    return [
+        {"position": place, "sentences": [*text[:place], new, *text[place:]], "score": chances[place]}
+        for place in sorted(places, key=lambda place: -chances[place])
+    ]
+
+
+def _checked(values: Tensor) -> Tensor:
+    if values.isnan().any():
+        raise ValueError('The model\'s output is not a number. Try dtype="float32", or else train it at a lower rate.')
+    return values

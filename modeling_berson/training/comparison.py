@@ -1,0 +1,121 @@
+"""Trains and evaluates several systems with several seeds. Each result is saved as it comes, so nothing is redone."""
+
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ..card import CARD_NAME, as_text
+from ..checks import check_names
+from ..configuration import PRESETS, RANKING_LOSSES
+from ..data.benchmarks import benchmark_named
+from ..data.domains import pooled, read_domains
+from ..data.records import Reading
+from ..evaluation.outcomes import Case, Outcome, shuffled_cases
+from ..evaluation.tables import ABLATIONS, Trial, comparison_tables
+from ..hardware import describe_device
+from ..json_files import read_json, write_json
+from ..loading import load_tokenizer, public_name
+from ..modeling import BersonForSentenceOrdering
+from ..pipelines import SentenceOrderingPipeline
+from .arguments import parse_settings
+from .corpus import read_corpus
+from .resuming import describe_run
+
+_SWITCHES = ["--use-ordered-module=false", "--use-unordered-module=false", "--pair-loss-weight=0"]
+# The flags of `berson train` that make each system.
+SYSTEMS = {
+    **{preset: [f"--preset={preset}"] for preset in PRESETS},
+    **{f"ranktxnet-{loss}": ["--preset=ranktxnet", f"--ranking-loss={loss}"] for loss in RANKING_LOSSES[1:]},
+    **{name: ["--preset=berson", switch] for name, switch in zip(ABLATIONS, _SWITCHES, strict=True)},
+}
+# Of the shuffles and the bootstrap, which are the same for every run.
+_SEED = 42
+
+
+@dataclass
+class Comparison:
+    flags: list[str]  # of `berson train`, for every run
+    folder: Path
+    systems: list[str]
+    seeds: list[int]
+    split: str
+    jobs: int
+
+    def run(self) -> str:
+        """The tables, which are also saved in the folder."""
+        check_names(self.systems, list(SYSTEMS), "preset")
+        settings = parse_settings([*self.flags, f"--output-dir={self.folder}"])
+        if not settings.run.encoder:
+            raise ValueError("Each preset is built on a backbone. Name it with --encoder.")
+        data = str(settings.run.data)
+        documents = read_domains(data, self.split, Reading.of(settings.run))
+        training = pooled(read_corpus(settings.run, _SEED).training)
+        self._check_same(describe_run(settings, training + pooled(documents)) | {"split": self.split})
+
+        runs = [(system, seed) for seed in self.seeds for system in self.systems]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            # After a failure, `map` cancels the runs that have not begun.
+            list(pool.map(self._train, *zip(*runs, strict=True)))
+        # One at a time, since they are timed.
+        cases = shuffled_cases(documents, _SEED)
+        results = {run: self._evaluate(*run, cases, settings.run.num_beams) for run in runs}
+
+        trials = {}
+        for system in self.systems:
+            own = [results[system, seed] for seed in self.seeds]
+            trials[system] = Trial([one["ranks"] for one in own], len(cases) / fmean(one["seconds"] for one in own))
+        is_nips_test = benchmark_named(Path(data)) == "nips" and self.split == "test"
+        text = (
+            f"On the {len(cases)} {self.split} documents of {as_text(public_name(data))}, after training "
+            f"{as_text(public_name(settings.run.encoder))} on {len(training)} documents. Figures are means over the "
+            f"seeds ({', '.join(map(str, self.seeds))}), with 95% bootstrap intervals over documents and seeds. Speed "
+            f"is on {' and '.join(sorted({one['device'] for one in results.values()}))}.\n\n"
+            f"{comparison_tables(trials, _SEED, is_nips_test=is_nips_test)}\n"
+        )
+        (self.folder / "tables.md").write_text(text, encoding="utf-8")
+        return text
+
+    def _check_same(self, description: dict[str, Any]) -> None:
+        recorded = read_json(path := self.folder / "comparison.json") or description
+        if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
+            raise ValueError(
+                f"{self.folder} holds a comparison with other settings ({', '.join(changed)}). Choose another "
+                "--output-dir."
+            )
+        write_json(path, description)
+
+    def _train(self, system: str, seed: int) -> None:
+        folder = self.folder / system / f"seed-{seed}"
+        # A run's card is written last. Without checkpoints it could not be resumed for that, but its model is whole.
+        if (folder / "config.json").exists() and (
+            (folder / CARD_NAME).exists() or not any(folder.glob("checkpoint-*"))
+        ):
+            return
+        folder.mkdir(parents=True, exist_ok=True)
+        print(f"Training {system} with seed {seed}. Its log is {folder / 'train.log'}.", file=sys.stderr)
+        flags = [*self.flags, *SYSTEMS[system], f"--seed={seed}", f"--output-dir={folder}"]
+        with (folder / "train.log").open("ab") as log:
+            status = subprocess.call([sys.executable, "-m", "modeling_berson", "train", *flags], stdout=log, stderr=log)
+        if status:
+            lines = (folder / "train.log").read_text(encoding="utf-8", errors="replace").splitlines()
+            raise ValueError(f"{system} stopped with status {status}; the same command resumes. {''.join(lines[-1:])}")
+
+    def _evaluate(self, system: str, seed: int, cases: list[Case], num_beams: int) -> dict[str, Any]:
+        folder = self.folder / system / f"seed-{seed}"
+        if not (result := read_json(path := folder / "result.json")):
+            print(f"Evaluating {system} with seed {seed}.", file=sys.stderr)
+            model = BersonForSentenceOrdering.from_pretrained(folder)
+            orderer = SentenceOrderingPipeline(model, load_tokenizer(folder), num_beams=num_beams)
+            documents = [{"sentences": case.shuffled} for case in cases]
+            orderer(documents[:2])
+            start = time.perf_counter()
+            found = zip(cases, orderer(documents), strict=True)
+            result = {"seconds": time.perf_counter() - start, "device": describe_device(orderer.device)}
+            result["ranks"] = [Outcome(case, one["order"], one["score"]).ranks for case, one in found]
+            write_json(path, result)
+        return result
