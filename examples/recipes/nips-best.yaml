@@ -2,7 +2,7 @@
 # berson train examples/recipes/nips-best.yaml --data NIPS --output-dir runs/nips-best
 model: default
 
-max_train_samples: 700
+max_train_samples: 640
 max_train_sentences: 10
 num_train_epochs: 1
 per_device_train_batch_size: 4
