@@ -17,8 +17,10 @@ demo: install
 	@printf '\nIn order:\n\n'
 	@$(BIN)/berson order examples/story.txt
 
+# In two processes: with the whole suite in one, CPython 3.11.7 crashes in its bytecode loop near the end.
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore tests/training
+	$(BIN)/pytest tests/training
 
 lint: install
 	$(BIN)/ruff check .

@@ -87,7 +87,7 @@ def test_constraints_are_refused_exactly_when_no_order_obeys_them():
     assert min(verdicts.values()) > 300
 
 
-@pytest.mark.parametrize("hurried", itertools.permutations(range(5), 3))
+@pytest.mark.parametrize("hurried", list(itertools.permutations(range(5), 3)))
 def test_a_beam_of_one_looks_ahead_where_masking_would_dead_end(hurried):
     first, second, last = hurried
     order = orderer_for("berson")(

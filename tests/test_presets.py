@@ -76,7 +76,7 @@ def test_a_ranking_loss_gives_the_worked_example(name, padding):
     assert not torch.autograd.grad(loss, scores)[0][0, 3:].any()
 
 
-@pytest.mark.parametrize("numbers", itertools.permutations(range(4)))
+@pytest.mark.parametrize("numbers", list(itertools.permutations(range(4))))
 def test_a_cycle_is_broken_at_its_least_sure_verdict_wherever_its_sentences_stand(numbers):
     odds = torch.zeros(4, 4)
     for (first, second), sureness in {(0, 1): 3, (1, 2): 2, (2, 0): 1, (2, 3): 4, (0, 3): 5, (3, 1): 0.5}.items():
