@@ -17,10 +17,8 @@ demo: install
 	@printf '\nIn order:\n\n'
 	@$(BIN)/berson order examples/story.txt
 
-# In two processes: with the whole suite in one, CPython 3.11.7 crashes in its bytecode loop near the end.
 test: install
-	$(BIN)/pytest --ignore tests/training
-	$(BIN)/pytest tests/training
+	$(BIN)/pytest
 
 lint: install
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ Activations are rounded as they come, each token in groups of channels, so there
 no effect. ALBERT's outliers would not survive one scale for a whole tensor.
 """
 
+import functools
 import sys
 import threading
 from typing import Any
@@ -37,7 +38,7 @@ class Int8Reader(BertReader):
             # Every chunk has new shapes, whose kernels would otherwise pile up.
             "CPU_RUNTIME_CACHE_CAPACITY": 64,
         }
-        core = openvino.Core()
+        core = _core()
         self.requests = []
         for depth in range(len(backbone.get_submodule(self.names.layers))):
             graph = _layer_graph(openvino, self.layer(depth), self.config.num_attention_heads, _ACTIVATIONS[activation])
@@ -89,6 +90,12 @@ def _layer_graph(openvino: Any, layer: list[Any], heads: int, gelu: str) -> Any:
     mixed = norm(first_norm, op.add(linear(mix, op.gather(op.reshape(attended, [-1, width], False), slots, 0)), states))
     output = norm(second_norm, op.add(linear(contract, op.gelu(linear(expand, mixed), gelu)), mixed))
     return openvino.Model([output], [states, tokens, bias, slots])
+
+
+@functools.cache
+def _core() -> Any:
+    """Never dropped: that frees the signal stack which its CPU plugin has set, and the next signal would crash."""
+    return _import_openvino().Core()
 
 
 def _import_openvino() -> Any:
