@@ -1,11 +1,15 @@
 import importlib
+import random
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
 import torch
-from tiny import PRESETS, STORY
+from tiny import PRESETS, STORY, staged_documents
+
+from modeling_berson import SentenceOrderingPipeline
 
 ROOT = Path(__file__).parents[1]
 BENCHMARKS = ROOT / "examples/benchmarks"
@@ -40,3 +44,37 @@ def test_the_speed_benchmark_prints_a_row_for_each_path(backbone):
 def test_the_plot_is_drawn_from_the_docs(tmp_path):
     subprocess.run([sys.executable, BENCHMARKS / "plot.py", ROOT / "docs/speed.md", tmp_path / "a.png"], check=True)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_remembered_pairs_give_the_results_of_fresh_ones(model, tokenizer, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    each_pair_read_once = importlib.import_module("long_documents").each_pair_read_once
+    orderer = SentenceOrderingPipeline(model, tokenizer, device="cpu", dtype="float32")
+    document = sorted({sentence for one in staged_documents(20) for sentence in one})[:14]
+    fresh = [orderer(document, max_partners=most)["log_probability"] for most in (8, None)]
+    assert fresh[0] != pytest.approx(fresh[1], abs=1e-4)
+    for shown in (document, document[::-1]):
+        with each_pair_read_once(orderer, shown, tmp_path):
+            found = [orderer(shown, max_partners=most)["log_probability"] for most in (8, None)]
+        assert found == pytest.approx(fresh, abs=1e-4)
+        # The second round must need nothing but the saved vectors.
+        orderer._tuned.sentence_encoder._read_pairs = None
+
+
+def test_the_coherence_trials_count_a_tie_as_a_miss_and_know_the_true_place(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    coherence, document = importlib.import_module("coherence"), list("abcd")
+
+    def trials(trial, **methods):
+        return set(trial(types.SimpleNamespace(**methods), document, random.Random(0), 20))
+
+    def judge(merit):
+        return lambda texts, **_: [{"log_probability": merit(text)} for text in texts]
+
+    def place(arrange):
+        return lambda text, new: {"sentences": arrange([*text, new])}
+
+    assert trials(coherence.prefers_the_truth, score=judge(lambda text: text == document)) == {(True, 0.5)}
+    assert trials(coherence.prefers_the_truth, score=judge(lambda text: 0)) == {(False, 0.5)}
+    assert trials(coherence.finds_the_place, insert=place(sorted)) == {(True, 0.25)}
+    assert trials(coherence.finds_the_place, insert=place(lambda text: sorted(text)[::-1])) == {(False, 0.25)}

@@ -37,6 +37,7 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--model")
     parser.add_argument("--split", default="test")
+    parser.add_argument("--documents", type=int, help="a seeded sample of each folder (default: all)")
     parser.add_argument("--shuffles", type=int, default=20)
     parser.add_argument("--seed", type=int, default=42)
     flags = parser.parse_args()
@@ -48,6 +49,8 @@ def main():
     for folder in flags.folders:
         generator = random.Random(flags.seed)
         documents = [one for one in load_documents(folder, split=flags.split)["sentences"] if len(one) > 1]
+        if flags.documents and flags.documents < len(documents):
+            documents = generator.sample(documents, flags.documents)
         trials = [one for document in documents for one in trial(orderer, document, generator, flags.shuffles)]
         right, chance = map(fmean, zip(*trials, strict=True))
         print(f"| {folder.name} | {len(documents)} | {len(trials)} | {right:.1%} | {chance:.1%} |", flush=True)

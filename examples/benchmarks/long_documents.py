@@ -5,6 +5,8 @@ python examples/benchmarks/long_documents.py cost OPEN
 """
 
 import argparse
+import contextlib
+import hashlib
 import itertools
 import multiprocessing
 import random
@@ -13,7 +15,9 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest import mock
 
+import torch
 from paths import DEVICE, peak_gigabytes, quiet_workers
 
 from modeling_berson import load_documents, ordering_metrics, pipeline
@@ -29,28 +33,50 @@ def joined_records(folder, split, size):
                 yield sentences[:size]
 
 
-def quality(flags):
+def long_documents(flags):
     documents = list(joined_records(flags.data, flags.split, flags.sentences))
-    documents = random.Random(flags.seed).sample(documents, min(flags.documents, len(documents)))
-    shuffled, references = shuffle_documents(documents, flags.seed)
+    return random.Random(flags.seed).sample(documents, min(flags.documents, len(documents)))
+
+
+@contextlib.contextmanager
+def each_pair_read_once(orderer, document, folder):
+    """A pair's vectors depend on its two sentences alone, so every bound on one document can share them."""
+    name = hashlib.sha256(repr([orderer.model.name_or_path, sorted(document)]).encode()).hexdigest()
+    file = folder and folder / f"{name}.pt"
+    known = torch.load(file, DEVICE) if file and file.exists() else {}
+    encoder = orderer._tuned.sentence_encoder
+    read_pairs = encoder._read_pairs
+
+    def recall(reader, sentences, pairs):
+        pairs = list(map(tuple, pairs.tolist()))
+        if new := [pair for pair in pairs if pair not in known]:
+            known.update(zip(new, read_pairs(reader, sentences, torch.tensor(new)), strict=True))
+        return torch.stack([known[pair] for pair in pairs])
+
+    with mock.patch.object(encoder, "_read_pairs", recall):
+        yield
+    if file:
+        folder.mkdir(parents=True, exist_ok=True)
+        torch.save(known, file)
+
+
+def quality(flags):
     orderer = pipeline("sentence-ordering", model=flags.model)
+    taus = {name: [] for name in ["all", *flags.partners, "random order"]}
+    for document, truth in zip(*shuffle_documents(long_documents(flags), flags.seed), strict=True):
+        with each_pair_read_once(orderer, document, flags.cache):
+            orders = [orderer(document, max_partners=most)["order"] for most in [None, *flags.partners]]
+        for found, order in zip(taus.values(), [*orders, range(len(document))], strict=True):
+            found.append(ordering_metrics([order], [truth], [document])["kendall_tau"])
 
-    def taus(orders):
-        return [ordering_metrics(*zip(one))["kendall_tau"] for one in zip(orders, references, shuffled, strict=True)]
+    def estimate(values):
+        return f"{statistics.fmean(values):.3f} ± {statistics.stdev(values) / len(values) ** 0.5:.3f}"
 
-    rows = {
-        partners or "all": taus([result["order"] for result in orderer(shuffled, max_partners=partners)])
-        for partners in [None, *flags.partners]
-    }
-    rows["random order"] = taus([range(flags.sentences)] * len(shuffled))
-    print(f"{len(documents)} documents of {flags.sentences} sentences.\n")
-    print("| partners | τ | against all pairs | standard error of that | τ of the first 12 |\n" + "| --- " * 5 + "|")
-    for name, found in rows.items():
-        gaps = [one - other for one, other in zip(found, rows["all"], strict=True)]
-        print(
-            f"| {name} | {statistics.fmean(found):.3f} | {statistics.fmean(gaps):+.3f} "
-            f"| {statistics.stdev(gaps) / len(gaps) ** 0.5:.3f} | {statistics.fmean(found[:12]):.3f} |"
-        )
+    print(f"{len(taus['all'])} documents of {flags.sentences} sentences: means and their standard errors.\n")
+    print("| partners | τ | against all pairs |\n| --- | --- | --- |")
+    for name, found in taus.items():
+        gaps = [one - other for one, other in zip(found, taus["all"], strict=True)]
+        print(f"| {name} | {estimate(found)} | {estimate(gaps)} |")
 
 
 def time_document(model, document):
@@ -79,8 +105,9 @@ def main():
     parser.add_argument("--model")
     parser.add_argument("--split", default="validation")
     parser.add_argument("--sentences", type=int, default=60)
-    parser.add_argument("--documents", type=int, default=48)
+    parser.add_argument("--documents", type=int, default=12)
     parser.add_argument("--partners", type=int, nargs="+", default=[8, 16, 24, 32, 40])
+    parser.add_argument("--cache", type=Path, help="keeps the pairs' vectors for a rerun with the same weights")
     parser.add_argument("--sizes", type=int, nargs="+", default=[20, 200])
     parser.add_argument("--seed", type=int, default=42)
     flags = parser.parse_args()

@@ -139,4 +139,8 @@ def synchronize():
 def peak_gigabytes():
     if DEVICE.type != "cpu":
         return torch.accelerator.max_memory_allocated() / 1e9
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return gigabytes(resource.getrusage(resource.RUSAGE_SELF))
+
+
+def gigabytes(usage):
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from ..data.records import Reading, Record
-from ..data.sources import Source, warn_if_nothing_to_order
+from ..data.sources import Source
 from ..documents import Document
 from ..options import Options
 from .output import Output, check_is_not_input
@@ -42,7 +42,8 @@ def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
         return
 
     output, render = Output(task, flags), renderer(task, flags)
-    pending = output.skip_done(_documents(flags, prepare))
+    options, source = Options.of(given_options(flags)), Source(flags.file, Reading.of(flags))
+    pending = output.skip_done(source.prepared(source.choose(flags.split), lambda record: prepare(record, options)))
     # An input that cannot be read at all must not empty an earlier output, nor wait for the model.
     pending = itertools.chain(list(itertools.islice(pending, 1)), pending)
     from .orderer import Orderer
@@ -60,17 +61,3 @@ def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
         for result in results:
             record = waiting.popleft()
             output.write(record, render(output.done, record, result))
-
-
-def _documents(flags: argparse.Namespace, prepare: Prepare) -> Iterator[tuple[Record, Document]]:
-    options, source = Options.of(given_options(flags)), Source(flags.file, Reading.of(flags))
-    total = longest = 0
-    for record in source.records(source.choose(flags.split)):
-        try:
-            document = prepare(record, options)
-        except (TypeError, ValueError) as error:
-            source.reading.reject(error)
-            continue
-        total, longest = total + 1, max(longest, len(document))
-        yield record, document
-    warn_if_nothing_to_order(source.name, total, longest)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from .records import Reading
-from .sources import Source, warn_if_nothing_to_order
+from .sources import Source
 
 if TYPE_CHECKING:
     from datasets import Dataset, DatasetDict
@@ -47,13 +47,12 @@ def load_documents(
 def _load(source: Source, split: str | None) -> "Dataset":
     from datasets import Dataset, Features, List, Value
 
-    rows = []
-    for record in source.records(split):
-        fields = record.fields_beside(["sentences"])
-        rows.append({"sentences": record.document(source.reading.splitting).sentences} | fields)
+    rows = [
+        {"sentences": document.sentences} | record.fields_beside(["sentences"])
+        for record, document in source.prepared(split)
+    ]
     if not rows:
         return Dataset.from_dict({"sentences": []}, Features({"sentences": List(Value("string"))}))
-    warn_if_nothing_to_order(source.name, len(rows), max(len(row["sentences"]) for row in rows))
     names = dict.fromkeys(name for row in rows for name in row)
     try:
         return Dataset.from_dict({name: [row.get(name) for row in rows] for name in names}, on_mixed_types="use_json")

@@ -5,10 +5,12 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..documents import Document
 from .benchmarks import benchmark_named, check_size
 from .folders import SPLIT_NAMES, all_files, children, find_domain_folders, find_splits, split_of
 from .formats import read_file, read_stream
@@ -34,8 +36,9 @@ class Source:
 
     @property
     def splits(self) -> list[str]:
-        return list(self._hub or self._split_paths())
+        return list(self._hub or self._split_paths)
 
+    @cached_property
     def _split_paths(self) -> dict[str, list[Path]]:
         splits: dict[str, list[Path]] = {}
         for folder in find_domain_folders(self.path) or [self.path] if self.path.is_dir() else []:
@@ -69,17 +72,30 @@ class Source:
         if benchmark := self._benchmark():
             check_size(benchmark, split or split_of(self.path), count, self.name)
 
-    def documents(self, split: str | None = None) -> list[list[str]]:
-        """All the documents of a source that must have some."""
-        documents = []
+    def prepared(
+        self, split: str | None, prepare: Callable[[Record], Document] | None = None
+    ) -> Iterator[tuple[Record, Document]]:
+        """Each record with its document. One that `prepare` refuses is a bad record too."""
+        count = longest = 0
         for record in self.records(split):
             try:
-                documents.append(record.document(self.reading.splitting).sentences)
-            except ValueError as error:
+                document = prepare(record) if prepare else record.document(self.reading.splitting)
+            except (TypeError, ValueError) as error:
                 self.reading.reject(error)
-        if not documents:
+                continue
+            count, longest = count + 1, max(longest, len(document))
+            yield record, document
+        if count > 1 and longest == 1:
+            warnings.warn(
+                f"Each of the {count} documents of {self.name} has one sentence. If they belong together, pass "
+                "--format document for text, or for a table call the column `sentence` or pass --id-column.",
+                stacklevel=2,
+            )
+
+    def documents(self, split: str | None = None) -> list[list[str]]:
+        """All the documents of a source that must have some."""
+        if not (documents := [document.sentences for _, document in self.prepared(split)]):
             raise ValueError(f"{self.name} has no documents. Fill it, or name another file.")
-        warn_if_nothing_to_order(self.name, len(documents), max(map(len, documents)))
         return documents
 
     def _benchmark(self) -> str | None:
@@ -101,7 +117,7 @@ class Source:
             yield from self._read_folder(self.path)
         else:
             self._warn_of_strays()
-            for path in self._split_paths()[split]:
+            for path in self._split_paths[split]:
                 is_folder = path.is_dir()
                 yield from self._read_folder(path) if is_folder else read_file(path, str(path), self._reading_for(path))
 
@@ -127,15 +143,6 @@ class Source:
                 "To read every file there, pass --split all.",
                 stacklevel=2,
             )
-
-
-def warn_if_nothing_to_order(name: str, count: int, longest: int) -> None:
-    if count > 1 and longest == 1:
-        warnings.warn(
-            f"Each of the {count} documents of {name} has one sentence. If they belong together, pass --format "
-            "document for text, or for a table call the column `sentence` or pass --id-column.",
-            stacklevel=2,
-        )
 
 
 def _open_dataset(name: str, repo_id: str, config: str | None) -> dict[str, Any]:

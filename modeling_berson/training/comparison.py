@@ -24,7 +24,7 @@ from ..modeling import BersonForSentenceOrdering
 from ..pipelines import SentenceOrderingPipeline
 from .arguments import parse_settings
 from .corpus import read_corpus
-from .resuming import describe_run
+from .resuming import changed_settings, describe_run
 
 _SWITCHES = ["--use-ordered-module=false", "--use-unordered-module=false", "--pair-loss-weight=0"]
 # The flags of `berson train` that make each system.
@@ -82,10 +82,9 @@ class Comparison:
 
     def _check_same(self, description: dict[str, Any]) -> None:
         recorded = read_json(path := self.folder / "comparison.json") or description
-        if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
+        if changed := changed_settings(recorded, description):
             raise ValueError(
-                f"{self.folder} holds a comparison with other settings ({', '.join(changed)}). Choose another "
-                "--output-dir."
+                f"{self.folder} holds a comparison with other settings ({changed}). Choose another --output-dir."
             )
         write_json(path, description)
 

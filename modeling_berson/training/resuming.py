@@ -61,8 +61,12 @@ def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
     if (recorded := read_json(folder / _RECORD)) is None:
         raise ValueError(f"{folder} already holds a model. {mend}")
     recorded.pop(_ENVIRONMENT, None)
-    if changed := sorted(name for name in recorded | description if recorded.get(name) != description.get(name)):
-        raise ValueError(f"{folder} holds a run with other settings ({', '.join(changed)}). {mend}")
+    if changed := changed_settings(recorded, description):
+        raise ValueError(f"{folder} holds a run with other settings ({changed}). {mend}")
+
+
+def changed_settings(recorded: dict[str, Any], description: dict[str, Any]) -> str:
+    return ", ".join(sorted(name for name in recorded | description if recorded.get(name) != description.get(name)))
 
 
 def is_finished(checkpoint: str) -> bool:
