@@ -5,8 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .configuration import BersonConfig
-from .decoders import Cursor, Decoder, EncodedDocuments, order_loss, pair_loss
+from .configuration import BersonConfig, has_pair_head
+from .decoders import Cursor, Decoder, EncodedDocuments, order_loss, pair_loss, precedence_odds
+
+# Over many more sentences than it was trained on, a pointer still chains neighbours, but joins the chains at random.
+# So in a longer document than this, the pair classifier guides it, with this weight.
+_LONGEST_UNGUIDED = 33
+_GUIDE_WEIGHT = 4
 
 
 class PointerDecoder(Decoder):
@@ -52,11 +57,16 @@ class RelationalPointerDecoder(Decoder):
         return self.pair_classifier(documents.relations)
 
     def forward(self, documents: EncodedDocuments) -> Cursor:
+        pair_logits = self.pair_logits(documents)
         # The Deep Relational Module, Eq. 8.
-        pair_relations = torch.cat([documents.relations, self.pair_logits(documents).softmax(-1)], dim=-1)
+        pair_relations = torch.cat([documents.relations, pair_logits.softmax(-1)], dim=-1)
         pair_relations = pair_relations.mul_(documents.pair_mask[..., None])
         wanted = {_OrderedModule: self.config.use_ordered_module, _UnorderedModule: self.config.use_unordered_module}
-        return _PointerCursor(self, documents, [module(self, pair_relations) for module in wanted if wanted[module]])
+        cursor = _PointerCursor(self, documents, [module(self, pair_relations) for module in wanted if wanted[module]])
+        if documents.mask.shape[1] <= _LONGEST_UNGUIDED or not has_pair_head(self.config):
+            return cursor
+        is_long = documents.mask.sum(1) > _LONGEST_UNGUIDED
+        return _GuidedCursor(cursor, precedence_odds(pair_logits.detach()) * is_long[:, None, None])
 
     def loss(self, documents: EncodedDocuments, labels: Tensor, steps: Tensor, pair_logits: Any) -> Tensor:
         """Eq. 16."""
@@ -133,3 +143,18 @@ class _PointerCursor:
             module.advance(self.rows, parents, choices)
         parent = (self.rows, parents)
         self._step(self.sentences[self.rows, choices], self.hidden[parent], self.cell[parent])
+
+
+class _GuidedCursor:
+    """Adds to a candidate's score its mean log-odds of preceding the other unplaced sentences."""
+
+    def __init__(self, cursor: Cursor, odds: Tensor) -> None:
+        self.cursor = cursor
+        self.odds = odds  # [documents, i, j]
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        others = (unplaced.sum(-1, keepdim=True) - 1).clamp(min=1)
+        return self.cursor.next_logits(unplaced) + _GUIDE_WEIGHT * (unplaced.float() @ self.odds.mT) / others
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        self.cursor.advance(parents, choices)

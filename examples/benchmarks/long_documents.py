@@ -20,7 +20,7 @@ from unittest import mock
 import torch
 from paths import DEVICE, peak_gigabytes, quiet_workers
 
-from modeling_berson import load_documents, ordering_metrics, pipeline
+from modeling_berson import load_documents, ordering_metrics, pipeline, pointers
 from modeling_berson.evaluation.shuffling import shuffle_documents
 from modeling_berson.hardware import describe_device
 
@@ -62,21 +62,25 @@ def each_pair_read_once(orderer, document, folder):
 
 def quality(flags):
     orderer = pipeline("sentence-ordering", model=flags.model)
-    taus = {name: [] for name in ["all", *flags.partners, "random order"]}
+    measured = {name: [] for name in ["all", *flags.partners, "all, unguided", "random order"]}
     for document, truth in zip(*shuffle_documents(long_documents(flags), flags.seed), strict=True):
         with each_pair_read_once(orderer, document, flags.cache):
             orders = [orderer(document, max_partners=most)["order"] for most in [None, *flags.partners]]
-        for found, order in zip(taus.values(), [*orders, range(len(document))], strict=True):
-            found.append(ordering_metrics([order], [truth], [document])["kendall_tau"])
+            with mock.patch.object(pointers, "_GUIDE_WEIGHT", 0):
+                orders.append(orderer(document, max_partners=None)["order"])
+        for found, order in zip(measured.values(), [*orders, range(len(document))], strict=True):
+            found.append(ordering_metrics([order], [truth], [document], extended=True))
+    taus = {name: [one["kendall_tau"] for one in found] for name, found in measured.items()}
 
     def estimate(values):
         return f"{statistics.fmean(values):.3f} ± {statistics.stdev(values) / len(values) ** 0.5:.3f}"
 
     print(f"{len(taus['all'])} documents of {flags.sentences} sentences: means and their standard errors.\n")
-    print("| partners | τ | against all pairs |\n| --- | --- | --- |")
+    print("| partners | τ | against all pairs | `rouge_2` |\n" + "| --- " * 4 + "|")
     for name, found in taus.items():
         gaps = [one - other for one, other in zip(found, taus["all"], strict=True)]
-        print(f"| {name} | {estimate(found)} | {estimate(gaps)} |")
+        neighbours = statistics.fmean(one["rouge_2"] for one in measured[name])
+        print(f"| {name} | {estimate(found)} | {estimate(gaps)} | {neighbours:.3f} |")
 
 
 def time_document(model, document):
