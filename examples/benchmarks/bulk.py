@@ -1,6 +1,6 @@
 """How the time and the memory of `berson order`, from its start to its exit, grow with the number of documents.
 
-python examples/benchmarks/bulk.py DATA --sizes 10 100
+python examples/benchmarks/bulk.py examples/stories.jsonl
 """
 
 import argparse
@@ -36,7 +36,7 @@ def run_order(documents, flags):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to `berson order`.")
     parser.add_argument("data", help="a file. Its first documents are repeated, so that every size has the same mix")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10, 100])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[40, 400])
     flags, rest = parser.parse_known_args()
     documents = load_documents(flags.data)["sentences"][: min(flags.sizes)]
 
