@@ -35,6 +35,8 @@ SYSTEMS = {
 }
 # Of the shuffles and the bootstrap, which are the same for every run.
 _SEED = 42
+# All that the tables need of a run, so its model may be deleted.
+_RESULT = "result.json"
 
 
 @dataclass
@@ -58,12 +60,13 @@ class Comparison:
         self._check_same(describe_run(settings, training + pooled(documents)) | {"split": self.split})
 
         runs = [(system, seed) for seed in self.seeds for system in self.systems]
-        with ThreadPoolExecutor(self.jobs) as pool:
-            # After a failure, `map` cancels the runs that have not begun.
-            list(pool.map(self._train, *zip(*runs, strict=True)))
+        if self.jobs > 1:
+            with ThreadPoolExecutor(self.jobs) as pool:
+                # After a failure, `map` cancels the runs that have not begun.
+                list(pool.map(self._train, *zip(*runs, strict=True)))
         # One at a time, since they are timed.
         cases = shuffled_cases(documents, _SEED)
-        results = {run: self._evaluate(*run, cases, settings.run.num_beams) for run in runs}
+        results = {run: self._result(*run, cases, settings.run.num_beams) for run in runs}
 
         trials = {}
         for system in self.systems:
@@ -90,6 +93,8 @@ class Comparison:
 
     def _train(self, system: str, seed: int) -> None:
         folder = self.folder / system / f"seed-{seed}"
+        if (folder / _RESULT).exists():
+            return
         # A run's card is written last. Without checkpoints it could not be resumed for that, but its model is whole.
         if (folder / "config.json").exists() and (
             (folder / CARD_NAME).exists() or not any(folder.glob("checkpoint-*"))
@@ -104,9 +109,10 @@ class Comparison:
             lines = (folder / "train.log").read_text(encoding="utf-8", errors="replace").splitlines()
             raise ValueError(f"{system} stopped with status {status}; the same command resumes. {''.join(lines[-1:])}")
 
-    def _evaluate(self, system: str, seed: int, cases: list[Case], num_beams: int) -> dict[str, Any]:
+    def _result(self, system: str, seed: int, cases: list[Case], num_beams: int) -> dict[str, Any]:
         folder = self.folder / system / f"seed-{seed}"
-        if not (result := read_json(path := folder / "result.json")):
+        self._train(system, seed)
+        if not (result := read_json(path := folder / _RESULT)):
             print(f"Evaluating {system} with seed {seed}.", file=sys.stderr)
             model = BersonForSentenceOrdering.from_pretrained(folder)
             orderer = SentenceOrderingPipeline(model, load_tokenizer(folder), num_beams=num_beams)

@@ -18,6 +18,9 @@ def test_a_comparison_resumes_and_refuses_other_settings(berson, backbone, corpu
     assert (status, len(trained)) == (0, 5)
     assert '"use_ordered_module": false' in (tmp_path / "no-ordered-module/seed-1/config.json").read_text()
     assert all(part in out for part in ("11 validation documents", "Table 4", "Table 5", "`ranktxnet-listnet`"))
+    for file in (tmp_path / "berson/seed-1").iterdir():
+        if file.is_file() and file.name != "result.json":
+            file.unlink()
     assert berson(*command)[1] == out[out.index("On the 11") :] == (tmp_path / "tables.md").read_text(encoding="utf-8")
     assert len(trained) == 5
     assert "other settings (learning_rate)" in berson(*command, "--learning-rate", "1e-3")[2]
