@@ -1,4 +1,5 @@
 import importlib
+import os
 import random
 import subprocess
 import sys
@@ -78,3 +79,28 @@ def test_the_coherence_trials_count_a_tie_as_a_miss_and_know_the_true_place(monk
     assert trials(coherence.prefers_the_truth, score=judge(lambda text: 0)) == {(False, 0.5)}
     assert trials(coherence.finds_the_place, insert=place(sorted)) == {(True, 0.25)}
     assert trials(coherence.finds_the_place, insert=place(lambda text: sorted(text)[::-1])) == {(False, 0.25)}
+
+
+def test_the_levers_average_weights_and_choose_by_expected_tau(model, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    levers = importlib.import_module("levers")
+    for value in (1, 4):
+        torch.nn.init.constant_(model.get_input_embeddings().weight, value)
+        model.save_pretrained(tmp_path / str(value))
+    assert levers.mean_model([tmp_path / "1", tmp_path / "4"]).get_input_embeddings().weight.eq(2.5).all()
+
+    # Each pair's majority is with the third order: 1 before 0, 0 before 2, and 1 before 2.
+    chances = {(2, 1, 0): 0.4, (0, 1, 2): 0.35, (1, 0, 2): 0.25}
+    beam = [{"order": order, "score": chance} for order, chance in chances.items()]
+    assert levers.best_expected_tau(beam)["order"] == (1, 0, 2)
+
+
+def test_the_levers_measure_a_model_against_the_first(checkpoint, corpus, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(sys, "argv", ["levers.py", str(corpus), checkpoint, checkpoint])
+    importlib.import_module("levers").main()
+    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[4:]]
+    assert [row[1] for row in rows] == ["most probable", "expected τ"] * 2
+    assert rows[2][2] == "+0.0 (+0.0, +0.0)" != rows[0][2]
+    assert rows[3] == rows[1]

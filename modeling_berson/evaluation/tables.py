@@ -9,7 +9,7 @@ from .intervals import interval, resample
 
 ABLATIONS = ["no-ordered-module", "no-unordered-module", "no-pair-loss"]
 _LONG = 10
-_HEADS = {"kendall_tau": "τ", "pmr": "PMR", "macro_accuracy": "accuracy", "accuracy": "pooled accuracy", "lcs": "LCS"}
+HEADS = {"kendall_tau": "τ", "pmr": "PMR", "macro_accuracy": "accuracy", "accuracy": "pooled accuracy", "lcs": "LCS"}
 _MAIN = ["macro_accuracy", "pmr", "kendall_tau"]
 # On the NIPS test set, as Cui et al. (2020) print them. Their Tables 5 and 6 are of other data.
 _PAPER = {
@@ -71,15 +71,15 @@ def _table(systems: dict[str, Any], metrics: list[str], extras: dict[str, dict[s
     rows = [
         [
             f"`{name}`",
-            *(_cell(key, values[key]) for key in metrics),
+            *(cell(key, values[key]) for key in metrics),
             *(cells.get(name, "") for cells in extras.values()),
         ]
         for name, values in systems.items()
     ]
-    return table(["system", *(_HEADS.get(key, key) for key in metrics), *extras], rows)
+    return table(["system", *(HEADS.get(key, key) for key in metrics), *extras], rows)
 
 
-def _cell(metric: str, values: Any, sign: str = "") -> str:
+def cell(metric: str, values: Any, sign: str = "") -> str:
     """Percentages, as in the paper, but for τ."""
     scale, digits = (1, 3) if metric == "kendall_tau" else (100, 1)
     value, low, high = (f"{scale * number:{sign}z.{digits}f}" for number in (values[0], *interval(values)))
@@ -92,13 +92,13 @@ def _differences(systems: dict[str, Any], first: str) -> str:
         for name, values in systems.items()
         if name != first
     }
-    rows = [[f"`{name}`", *(_cell(key, gap[key], "+") for key in _MAIN)] for name, gap in gaps.items()]
+    rows = [[f"`{name}`", *(cell(key, gap[key], "+") for key in _MAIN)] for name, gap in gaps.items()]
     verdicts = [
-        f"- In {_HEADS[key]}, the intervals do not support a difference for: "
+        f"- In {HEADS[key]}, the intervals do not support a difference for: "
         f"{_names(name for name, gap in gaps.items() if _spans_zero(gap[key]))}."
         for key in _MAIN
     ]
-    heads = ["system", *(_HEADS[key] for key in _MAIN)]
+    heads = ["system", *(HEADS[key] for key in _MAIN)]
     return "\n\n".join(
         [f"Each system minus `{first}`, on the same documents.", table(heads, rows), "\n".join(verdicts)]
     )
