@@ -59,6 +59,9 @@ class SequenceEncoder(_LinearEncoder):
     """BERT4SO (Zhu et al., 2021): one sequence, with each sentence behind its own [CLS] and segment ids alternating.
 
     Positions run through the document, which is in canonical order and so says nothing of the true one.
+
+    A sentence's vector is the mean of its states. The paper takes its [CLS] alone, but a pretrained BERT gives every
+    [CLS] of a sequence nearly the same state, and a short run never tells them apart.
     """
 
     def read(self, reader: Any, sentences: Sentences) -> Tensor:
@@ -77,7 +80,7 @@ class SequenceEncoder(_LinearEncoder):
             send = by_document.send
             inputs = sentences.ids[send(sentences.starts[owners] + offsets)]
             states = reader.read(inputs, send(segments[owners]), send(by_document.offsets), by_document)
-            return states[send(by_sentence.starts)]
+            return self.word_attention(by_sentence.pad(states), by_sentence.mask[:, None])[:, 0]
 
         return self.map_groups(read, counts, kept, sentences.ids.device)
 

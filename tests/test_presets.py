@@ -125,8 +125,9 @@ def test_bert4so_reads_one_sequence_with_alternating_segments(tokenizer, process
     pieces = [tokenizer(STORY[index]).input_ids for index in shown]
     ids = torch.tensor([list(itertools.chain(*pieces))])
     segments = torch.tensor([[number % 2 for number, one in enumerate(pieces) for _ in one]])
-    states = model.backbone(ids, token_type_ids=segments).last_hidden_state[ids == tokenizer.cls_token_id]
-    assert_close(model(**inputs).sentence_vectors[0, shown], model.sentence_encoder.projection(states), **CLOSE)
+    states = model.backbone(ids, token_type_ids=segments).last_hidden_state[0]
+    means = torch.stack([own.mean(0) for own in states.split([len(one) for one in pieces])])
+    assert_close(model(**inputs).sentence_vectors[0, shown], model.sentence_encoder.projection(means), **CLOSE)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "modernbert"])
