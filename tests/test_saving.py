@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import PRESETS, STORY, build_model
+from tiny import ALL_PRESETS, STORY, build_model
 from transformers import AutoModel
 
 from modeling_berson import SentenceOrderingPipeline, pipeline
@@ -22,7 +22,7 @@ def other(tokenizer):
     return SentenceOrderingPipeline(build_model("albert", "berson-joint"), tokenizer)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ALL_PRESETS)
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_checkpoint_of_every_format_gives_the_results_that_it_gave_then(version, preset):
     folder = SAVED / f"format-{version}" / preset
