@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import frozen
 import pytest
 import torch
 from tiny import ALL_PRESETS, STORY, build_model
@@ -22,10 +23,32 @@ def other(tokenizer):
     return SentenceOrderingPipeline(build_model("albert", "berson-joint"), tokenizer)
 
 
-@pytest.mark.parametrize("preset", ALL_PRESETS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_checkpoint_of_every_format_gives_the_results_that_it_gave_then(version, preset):
-    folder = SAVED / f"format-{version}" / preset
+def leaves(value, path=""):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
+
+
+def saved(pattern):
+    return pytest.mark.parametrize(
+        "folder", [file.parent for file in sorted(SAVED.glob(pattern))], ids=lambda path: str(path.relative_to(SAVED))
+    )
+
+
+def test_every_format_and_every_preset_has_a_saved_checkpoint():
+    assert {path.name for path in SAVED.iterdir()} == {f"format-{number + 1}" for number in range(FORMAT_VERSION)}
+    assert {file.parent.name for file in SAVED.glob("*/*/calls.json")} == set(ALL_PRESETS)
+
+
+@saved("*/*/config.json")
+def test_every_kind_of_call_gives_what_it_gave_then(folder):
+    expected = json.loads((folder / "calls.json").read_text())
+    assert leaves(frozen.results(folder)) == pytest.approx(leaves(expected), rel=1e-4, abs=1e-5)
+
+
+@saved("format-1/*/config.json")
+def test_a_checkpoint_of_the_first_format_gives_the_orders_that_it_gave_then(folder):
     expected = json.loads((folder / "expected.json").read_text())
     results = pipeline("sentence-ordering", model=str(folder), dtype="float32")(expected["sentences"], top_k=3)
     assert [result["order"] for result in results] == expected["orders"]
