@@ -25,7 +25,7 @@ def other(tokenizer):
 
 def leaves(value, path=""):
     if not isinstance(value, dict | list):
-        return {path: value}
+        return {} if value is None else {path: value}
     items = value.items() if isinstance(value, dict) else enumerate(value)
     return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
 
