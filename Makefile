@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FLOORS := .venv-floors
 
-.PHONY: install demo test lint format
+.PHONY: install demo test test-floors lint format
 
 install: .venv/installed
 
@@ -28,3 +29,10 @@ lint: install
 format: install
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The tests, on the oldest releases that setup.cfg allows of the libraries that change most.
+test-floors:
+	$(PYTHON) -m venv $(FLOORS)
+	$(FLOORS)/bin/pip install --quiet --editable ".[dev,int8]" \
+		$$(sed -nE 's/^ +(accelerate|datasets|huggingface_hub|torch|transformers)>=([0-9.]+).*/\1==\2.*/p' setup.cfg)
+	$(FLOORS)/bin/pytest

@@ -3,7 +3,7 @@
 import os
 import sys
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "BersonConfig",
@@ -26,12 +26,10 @@ def _is_the_command() -> bool:
 
 
 if not _is_the_command():
-    from transformers import pipeline
-
-    from . import registration  # noqa: F401
     from .configuration import BersonConfig
     from .data import load_documents
     from .evaluation import ordering_metrics
     from .modeling import BersonForSentenceOrdering
     from .pipelines import SentenceOrderingPipeline
     from .processing import BersonProcessor, DataCollatorForSentenceOrdering
+    from .registration import pipeline

@@ -8,7 +8,7 @@ from typing import Any
 
 from huggingface_hub import ModelCardData
 
-from .configuration import PRESETS
+from .configuration import preset_of
 
 CARD_NAME = "README.md"
 _SEAL = "<!-- Written for the weights with digest "
@@ -27,8 +27,8 @@ orderer(["So they ran inside.", "It began to rain."])
 def render_card(model: Any, name: str, sections: dict[str, str], uses: str = "", **metadata: Any) -> str:
     """`uses` and the `sections`, by heading, are Markdown. `metadata` are the fields of `ModelCardData`."""
     config = model.config
-    presets = (f"the preset `{key}`" for key, slots in PRESETS.items() if slots.items() <= config.to_dict().items())
-    system = next(presets, f"the encoder `{config.sentence_encoder_type}`, the decoder `{config.decoder_type}`")
+    slots = f"the encoder `{config.sentence_encoder_type}`, the decoder `{config.decoder_type}`"
+    system = f"the preset `{preset}`" if (preset := preset_of(config)) else slots
     tags = list(dict.fromkeys(["sentence-ordering", "berson", *(metadata.pop("tags", None) or [])]))
     header = ModelCardData(library_name="transformers", tags=tags, model_name=name, **metadata).to_yaml()
     summary = (

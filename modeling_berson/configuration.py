@@ -5,15 +5,23 @@ from typing import Any, ClassVar
 
 from huggingface_hub.dataclasses import strict
 from transformers import AutoConfig, PreTrainedConfig
-from transformers.configuration_utils import SubConfigSpec
 
 from .checks import check_names
+from .options import FEWEST_PARTNERS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-# What each preset puts in the two slots.
+# What each preset puts in the two slots, and any other settings that make it.
 PRESETS: dict[str, dict[str, Any]] = {
     "berson": {"sentence_encoder_type": "pairs", "decoder_type": "relational-pointer"},
+    "berson-sparse": {
+        "sentence_encoder_type": "pairs",
+        "decoder_type": "relational-pointer",
+        "pair_directions": "one",
+        "max_partners": 12,
+        "unread_pairs": "learnt",
+        "guide_in_training": False,
+    },
     "berson-shared": {"sentence_encoder_type": "shared-pairs", "decoder_type": "relational-pointer"},
     "berson-joint": {"sentence_encoder_type": "joint", "decoder_type": "relational-pointer"},
     "hrse-pd": {"sentence_encoder_type": "pairs", "decoder_type": "pointer"},
@@ -26,6 +34,14 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 RANKING_LOSSES = ["listmle", "listnet", "lambdarank", "ranknet", "ranksvm", "pointwise"]
 _SHARING_ENCODERS = ("shared-pairs", "joint")
+_PAIR_ENCODERS = ("pairs", "shared-pairs", "mean-pairs")
+_CHOICES = {"ranking_loss": RANKING_LOSSES, "pair_directions": ["both", "one"], "unread_pairs": ["sampled", "learnt"]}
+_LEAST = {
+    **dict.fromkeys(["hidden_size", "num_attention_heads", "intermediate_size", "max_sentence_length"], 1),
+    **dict.fromkeys(["token_budget", "exact_up_to"], 1),
+    **dict.fromkeys(["second_position", "guide_after", "guide_weight"], 0),
+    "max_partners": FEWEST_PARTNERS,
+}
 
 NOT_A_CHECKPOINT = (
     "This is a {found!r} model, not a BERSON checkpoint, so it cannot order sentences yet. To train on top of it, use "
@@ -43,6 +59,12 @@ class BersonConfig(PreTrainedConfig):
         decoder_type: The second slot: "relational-pointer", "pointer", "topological", "pairwise" or "ranker".
         shared_layers: How many of the backbone's lower layers read each sentence alone, in the "shared-pairs" and
             "joint" encoders. The default is two thirds of them.
+        second_position: Where the positions of a pair's second sentence start, in layers that read it alone.
+        pair_directions: "both" reads each pair twice. "one" reads it once, and a linear map predicts the reverse.
+        max_partners: How many others a sentence is compared with, in training too. Without it, training reads every
+            pair, and ordering takes 32.
+        unread_pairs: What stands for the relation of a pair that was not read. "sampled" is a mean over arbitrary
+            pairs, and "learnt" is predicted from the two sentences' vectors in their context.
         hidden_size: The width of the layers on top of the backbone. The default is the backbone's width.
         num_paragraph_layers: Self-attention layers in the paragraph encoder.
         num_attention_heads: Heads in each of them.
@@ -50,15 +72,20 @@ class BersonConfig(PreTrainedConfig):
         dropout: Dropout in the paragraph encoder.
         pair_loss_weight: α of Eq. 16. Zero is Table 5's ablation.
         use_ordered_module, use_unordered_module: False is Table 5's ablation of Eq. 11, or of Eq. 13.
+        guide_after, guide_weight: In a document of more sentences than this, a candidate's score gains that many times
+            its mean log-odds of preceding the other unplaced sentences.
+        guide_in_training: Whether the guide holds in training too, where the pointer may learn to cancel it.
+        exact_up_to: The most sentences for which the "pairwise" decoder looks ahead, over all their subsets.
         ranking_loss: What trains a ranker: "listmle", "listnet", "lambdarank", "ranknet", "ranksvm" or "pointwise".
         max_sentence_length: Word pieces read of a sentence. A longer one keeps its beginning and its end.
         token_budget: Tokens in the backbone at a time, which bounds memory. The default depends on the device.
+        allows_int8: Whether `backend="auto"` may run the backbone in 8 bits. Measure what that costs before setting it.
         step_temperature: Divides the decoder's scores at each step, to calibrate them. Training resets it to 1.
         format_version: The layout of the checkpoint.
     """
 
     model_type = "berson"
-    sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}
+    sub_configs: ClassVar = {"encoder_config": AutoConfig}
     # These are square in a document's length, so `Trainer` could not join them across batches.
     keys_to_ignore_at_inference: ClassVar = ["step_log_probabilities", "pair_logits", "sentence_vectors", "relations"]
 
@@ -67,6 +94,10 @@ class BersonConfig(PreTrainedConfig):
     # Not plain `decoder`, which transformers would take for a sub-config.
     decoder_type: str = "relational-pointer"
     shared_layers: int | None = None
+    second_position: int = 32
+    pair_directions: str = "both"
+    max_partners: int | None = None
+    unread_pairs: str = "sampled"
     hidden_size: int | None = None
     num_paragraph_layers: int = 2
     num_attention_heads: int = 8
@@ -75,14 +106,23 @@ class BersonConfig(PreTrainedConfig):
     pair_loss_weight: float | int = 0.2
     use_ordered_module: bool = True
     use_unordered_module: bool = True
+    guide_after: int = 33
+    guide_weight: float | int = 4.0
+    guide_in_training: bool = True
+    exact_up_to: int = 14
     ranking_loss: str = "listmle"
     max_sentence_length: int = 64
     token_budget: int | None = None
+    allows_int8: bool = False
     step_temperature: float | int = 1.0
     format_version: int = FORMAT_VERSION
 
     def __post_init__(self, **kwargs: Any) -> None:
+        if not isinstance(self.encoder_config, PreTrainedConfig):
+            self.encoder_config = AutoConfig.for_model(**({"model_type": "bert"} | (self.encoder_config or {})))
         super().__post_init__(**kwargs)
+        # An earlier format only lacks keys, whose defaults keep its behaviour. It is saved with them.
+        self.format_version = FORMAT_VERSION
         backbone: Any = self.encoder_config
         if self.hidden_size is None:
             self.hidden_size = backbone.hidden_size
@@ -129,6 +169,19 @@ def change_encoder_settings(encoder_config: PreTrainedConfig, settings: dict[str
     encoder_config.update(settings)
 
 
+def preset_of(config: BersonConfig) -> str | None:
+    """The preset with this model's layers, whatever its other settings."""
+    for name, settings in PRESETS.items():
+        keys = [*PRESETS["berson"], "pair_directions"]
+        if all(getattr(config, key) == settings.get(key, getattr(BersonConfig, key)) for key in keys):
+            return name
+    return None
+
+
+def reads_pairs(config: BersonConfig) -> bool:
+    return config.sentence_encoder_type in _PAIR_ENCODERS
+
+
 def reads_sentence_vectors(config: BersonConfig) -> bool:
     """Whether the decoder does. A model has no layers for what it does not read."""
     return config.decoder_type not in ("topological", "pairwise")
@@ -145,7 +198,7 @@ def has_pair_head(config: BersonConfig) -> bool:
 
 def _check_slots(config: Any) -> None:
     choices = {slot: sorted({preset[slot] for preset in PRESETS.values()}) for slot in PRESETS["berson"]}
-    for name, known in (choices | {"ranking_loss": RANKING_LOSSES}).items():
+    for name, known in (choices | _CHOICES).items():
         if getattr(config, name) not in known:
             raise ValueError(f"Unknown {name} {getattr(config, name)!r}. Choose one of: {', '.join(known)}.")
     encoder, decoder = config.sentence_encoder_type, config.decoder_type
@@ -153,7 +206,12 @@ def _check_slots(config: Any) -> None:
         raise ValueError(f'The {encoder!r} encoder reads no pairs, which the {decoder!r} decoder needs. Use "pairs".')
     if encoder not in _SHARING_ENCODERS and config.shared_layers:
         raise ValueError(f'The "{encoder}" encoder shares no layers. Use preset="berson-shared" with shared_layers.')
-    owners = dict.fromkeys(["use_ordered_module", "use_unordered_module"], "relational-pointer")
+    for name in ("pair_directions", "max_partners"):
+        if not reads_pairs(config) and getattr(config, name) != getattr(BersonConfig, name):
+            raise ValueError(f"{name} is a setting of the encoders that read pairs, not of {encoder!r}. Leave it out.")
+    if config.unread_pairs == "learnt" and not config.max_partners:
+        raise ValueError('unread_pairs="learnt" needs training to leave some pairs unread. Set max_partners too.')
+    owners = dict.fromkeys(["use_ordered_module", "use_unordered_module", "unread_pairs"], "relational-pointer")
     for name, owner in (owners | {"ranking_loss": "ranker"}).items():
         if decoder != owner and getattr(config, name) != getattr(BersonConfig, name):
             raise ValueError(f"{name} is a setting of the {owner!r} decoder, and this is {decoder!r}. Leave it out.")
@@ -161,9 +219,9 @@ def _check_slots(config: Any) -> None:
 
 def _check_values(config: Any) -> None:
     _check_slots(config)
-    for name in ("hidden_size", "num_attention_heads", "intermediate_size", "max_sentence_length", "token_budget"):
-        if getattr(config, name) is not None and getattr(config, name) < 1:
-            raise ValueError(f"{name} must be at least 1, not {getattr(config, name)}.")
+    for name, least in _LEAST.items():
+        if getattr(config, name) is not None and not getattr(config, name) >= least:
+            raise ValueError(f"{name} must be at least {least}, not {getattr(config, name)}.")
     if not config.step_temperature > 0:
         raise ValueError(f"step_temperature must be above 0, not {config.step_temperature}.")
     if config.hidden_size % config.num_attention_heads:

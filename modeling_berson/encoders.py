@@ -112,10 +112,26 @@ class SentenceEncoder(nn.Module):
         return unsort(map_chunks(read, chunks, ids.device), spans(starts[read_order], lengths[read_order]))
 
 
+class RelationEstimate(nn.Module):
+    """C_ij from the two sentences' vectors in their context, which come to say where in the text each belongs."""
+
+    def __init__(self, backbone_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.projection = nn.Linear(3 * hidden_size, backbone_size)
+
+    @staticmethod
+    def features(in_context: Tensor) -> Tensor:
+        first, second = torch.broadcast_tensors(in_context[:, :, None], in_context[:, None])
+        return torch.cat([first, second, first * second], dim=-1)
+
+    def forward(self, in_context: Tensor) -> Tensor:
+        return self.projection(self.features(in_context))
+
+
 class ParagraphEncoder(nn.Module):
     """Section 2.3, Eqs. 5 and 6: self-attention among the sentences, with no positions."""
 
-    def __init__(self, config: BersonConfig, hidden_size: int) -> None:
+    def __init__(self, config: BersonConfig, backbone_size: int, hidden_size: int) -> None:
         super().__init__()
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(
@@ -123,6 +139,7 @@ class ParagraphEncoder(nn.Module):
             )
             for _ in range(config.num_paragraph_layers if reads_sentence_vectors(config) else 0)
         )
+        self.estimate = RelationEstimate(backbone_size, hidden_size) if config.unread_pairs == "learnt" else None
 
     def forward(self, sentences: Tensor, mask: Tensor) -> Tensor:
         # An empty document attends to its padding, since a softmax over nothing is NaN.

@@ -8,11 +8,20 @@ import torch
 from torch import Tensor, nn
 
 from .hardware import fastest_dtype, has_int8_products, keep_freed_memory, prefers_onednn
-from .int8 import Int8Reader
+from .int8 import Int8Reader, can_run
 from .modeling import BersonForSentenceOrdering
-from .options import BACKENDS
+from .options import AUTO, BACKENDS
 
 _DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
+
+def resolve_backend(backend: str, model: BersonForSentenceOrdering, device: torch.device, dtype: Any) -> str:
+    """Left to itself, it takes int8 only on a CPU that would otherwise have nothing quicker than fp32."""
+    if backend != AUTO:
+        return backend
+    is_free = model.config.allows_int8 and device.type == "cpu" and dtype in (None, AUTO)
+    gains = has_int8_products() and fastest_dtype(device) == torch.float32
+    return "int8" if is_free and gains and can_run(model.backbone) else "torch"
 
 
 def resolve_dtype(dtype: str | torch.dtype | None, device: torch.device, backend: str) -> torch.dtype:

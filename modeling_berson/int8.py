@@ -5,6 +5,7 @@ no effect. ALBERT's outliers would not survive one scale for a whole tensor.
 """
 
 import functools
+import importlib.util
 import sys
 import threading
 from typing import Any
@@ -18,6 +19,12 @@ from .packing import Packing
 
 _GROUP_SIZE = 128
 _ACTIVATIONS = {"gelu": "erf", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
+
+
+def can_run(backbone: Any) -> bool:
+    reader = reader_for(backbone)
+    is_known = isinstance(reader, BertReader) and getattr(backbone.config, reader.names.activation) in _ACTIVATIONS
+    return is_known and importlib.util.find_spec("openvino") is not None
 
 
 class Int8Reader(BertReader):

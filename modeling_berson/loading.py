@@ -12,6 +12,8 @@ from safetensors import SafetensorError
 from transformers import AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedModel
 from transformers.utils import cached_file
 
+from .adapters import backbone_source, is_adapter
+from .bundled import locate
 from .card import CARD_NAME
 from .configuration import BersonConfig
 
@@ -43,7 +45,7 @@ def loading(name: Any) -> Iterator[None]:
         logger.removeFilter(_is_not_load_report)
 
 
-def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrainedModel:
+def load_backbone(name: str | os.PathLike, config: PreTrainedConfig, **options: Any) -> PreTrainedModel:
     if getattr(config, "is_encoder_decoder", False) or not hasattr(config, "hidden_size"):
         raise ValueError(f"{name} is a {config.model_type!r} model. The backbone must be a text encoder, like BERT.")
     with loading(name):
@@ -54,6 +56,7 @@ def load_backbone(name: str | os.PathLike, config: PreTrainedConfig) -> PreTrain
             use_kernels=False,
             output_loading_info=True,
             ignore_mismatched_sizes=True,
+            **options,
         )
     missing = [key for key in report["missing_keys"] if "pooler" not in key]
     check_loading(name, {"missing_keys": missing, "mismatched_keys": report["mismatched_keys"]})
@@ -70,6 +73,12 @@ def hub_options(kwargs: dict[str, Any]) -> dict[str, Any]:
     return {
         name: kwargs[name] for name in ("revision", "subfolder", "cache_dir", "local_files_only") if kwargs.get(name)
     }
+
+
+def backbone_options(source: dict[str, Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """For fetching an adapter's encoder: the adapter's own revision, and the caller's cache and token."""
+    given = {name: kwargs[name] for name in ("cache_dir", "local_files_only", "token") if kwargs.get(name)}
+    return given | {"revision": source["revision"]}
 
 
 def require_safetensors(name: Any, **options: Any) -> None:
@@ -93,7 +102,12 @@ def load_card(name: Any, **options: Any) -> str | None:
 
 
 def load_tokenizer(name: Any, **options: Any) -> Any:
+    name = locate(name)
     folder = Path(str(name), options.get("subfolder", ""))
+    if is_adapter(folder):
+        source = backbone_source(folder)
+        with loading(source["name"]):
+            return AutoTokenizer.from_pretrained(source["name"], **backbone_options(source, options))
     if folder.is_dir() and not has_tokenizer(folder):
         raise ValueError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
     return AutoTokenizer.from_pretrained(name, **options)

@@ -18,10 +18,10 @@ from .decoders import EncodedDocuments
 from .encoders import ParagraphEncoder, Sentences, check_backbone
 from .linear_encoders import JointEncoder, SequenceEncoder, SingleEncoder
 from .loading import load_backbone, loading, public_name
-from .options import FEWEST_PARTNERS, Options
+from .options import AUTO, Options
 from .pair_decoders import PairwiseDecoder, TopologicalDecoder
 from .pair_encoder import PairEncoder
-from .partners import read_among_partners
+from .partners import partner_limit, read_among_partners
 from .pointers import PointerDecoder, RelationalPointerDecoder
 from .pretrained import BersonPreTrainedModel
 from .processing import PADDING
@@ -93,7 +93,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         check_backbone(self.backbone, config)
         widths: Any = (self.backbone.config.hidden_size, config.hidden_size)
         self.sentence_encoder = SENTENCE_ENCODERS[config.sentence_encoder_type](config, *widths)
-        self.paragraph_encoder = ParagraphEncoder(config, widths[1])
+        self.paragraph_encoder = ParagraphEncoder(config, *widths)
         self.decoder = DECODERS[config.decoder_type](config, *widths)
         self.post_init()
 
@@ -164,7 +164,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         if self.training and torch.is_grad_enabled():
             # Both describe the weights as they were loaded, whatever loop is now training them.
             self.config.step_temperature, self._card = 1.0, None
-        encoded = self._encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=None)
+        encoded = self._encode(input_ids, attention_mask, sentence_ids, separator_ids, self.config.max_partners)
         return self._score(*encoded, labels)
 
     @torch.no_grad()
@@ -177,16 +177,17 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         *,
         num_beams: int = 16,
         top_k: int | None = None,
-        max_partners: int | None = Options.max_partners,
+        max_partners: int | str | None = AUTO,
     ) -> OrderOutput:
         """Search for each document's most probable order: the counterpart of `generate`.
 
         Orders that read the same are one result, with their probabilities added and the copies in input order. In a
-        long document, a sentence is paired with at most `max_partners` others. None reads every pair.
+        long document, a sentence is paired with at most `max_partners` others: by default the config's number.
+        None reads every pair.
         """
         num_beams = check_count("num_beams", num_beams)
         top_k = None if top_k is None else check_count("top_k", top_k)
-        max_partners = None if max_partners is None else check_count("max_partners", max_partners, FEWEST_PARTNERS)
+        max_partners = Options(max_partners=max_partners).max_partners
         documents, shown = self._encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners)
         return self._search(documents, shown, sentence_ids, num_beams, top_k)
 
@@ -196,37 +197,49 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         attention_mask: Tensor,
         sentence_ids: Tensor,
         separator_ids: Tensor,
-        max_partners: int | None = Options.max_partners,
+        max_partners: int | str | None = AUTO,
         required_pairs: Tensor | None = None,
     ) -> tuple[EncodedDocuments, Tensor]:
         """The documents in canonical order, and the input index [documents, sentences] of each of their sentences.
 
         Every shuffle of a document thus does the very same arithmetic, so not even rounding can tell them apart.
         """
-        mask, shown = sentence_ids != PADDING, canonical_order(sentence_ids)
-        rows = torch.arange(len(shown), device=shown.device)[:, None]
-        is_token = attention_mask[rows, shown].bool() & mask[..., None]
-        # The host needs the lengths to plan the chunks. It waits for the device once a batch, and never for a pair.
-        lengths = is_token.sum(-1).cpu()
-        ids, encoder = input_ids[rows, shown][is_token], self.sentence_encoder
-        batch = Sentences(ids, lengths[lengths > 0], lengths > 0, separator_ids[0], self.decoder.dtype)
-        if max_partners is None or mask.shape[1] - 1 <= max_partners or not isinstance(encoder, PairEncoder):
+        batch, mask, shown = self._sentences(input_ids, attention_mask, sentence_ids, separator_ids)
+        encoder, most = self.sentence_encoder, partner_limit(self.config, max_partners)
+        if most is None or mask.shape[1] - 1 <= most:
             return self._contextualise(mask, *encoder(self.backbone, batch)), shown
 
+        @torch.no_grad()
         def rough_order(*parts: Tensor) -> Tensor:
             documents, numbers = self._contextualise(mask, *parts), shown.sort(1).values
             found: Any = self._search(documents, numbers, numbers, num_beams=1)
             return found.orders.where(mask, numbers)
 
         required = None if required_pairs is None else renumber_pairs(required_pairs, shown.cpu())
-        parts = read_among_partners(encoder, self.backbone, batch, max_partners, rough_order, required)
+        parts = read_among_partners(encoder, self.backbone, batch, most, rough_order, required)
         return self._contextualise(mask, *parts), shown
 
-    def _contextualise(self, mask: Tensor, vectors: Tensor, relations: Any, *compared: Tensor) -> EncodedDocuments:
+    def _sentences(
+        self, input_ids: Tensor, attention_mask: Tensor, sentence_ids: Tensor, separator_ids: Tensor
+    ) -> tuple[Sentences, Tensor, Tensor]:
+        """The sentences in canonical order, their mask on the device, and their input indices."""
+        mask, shown = sentence_ids != PADDING, canonical_order(sentence_ids)
+        rows = torch.arange(len(shown), device=shown.device)[:, None]
+        is_token = attention_mask[rows, shown].bool() & mask[..., None]
+        # The host needs the lengths to plan the chunks. It waits for the device once a batch, and never for a pair.
+        lengths, ids = is_token.sum(-1).cpu(), input_ids[rows, shown][is_token]
+        return Sentences(ids, lengths[lengths > 0], lengths > 0, separator_ids[0], self.decoder.dtype), mask, shown
+
+    def _contextualise(
+        self, mask: Tensor, vectors: Tensor, relations: Any, compared: Tensor | None = None
+    ) -> EncodedDocuments:
         with _full_precision(mask.device):
             vectors = vectors.to(self.decoder.dtype)
             relations = relations.to(vectors.dtype) if reads_relations(self.config) else None
-            return EncodedDocuments(vectors, relations, self.paragraph_encoder(vectors, mask), mask, *compared)
+            in_context = self.paragraph_encoder(vectors, mask)
+            if compared is not None and self.paragraph_encoder.estimate is not None:
+                relations = torch.where(compared[..., None], relations, self.paragraph_encoder.estimate(in_context))
+            return EncodedDocuments(vectors, relations, in_context, mask, compared)
 
     def _score(self, documents: EncodedDocuments, shown: Tensor, labels: Tensor | None) -> SentenceOrderingOutput:
         slots = shown.argsort(1)
@@ -238,9 +251,10 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
                 truth = slots.gather(1, _complete_labels(labels, documents.mask))
                 steps = follow(self.decoder(documents), documents.mask, truth, self.config.step_temperature)
                 loss = self.decoder.loss(documents, truth, steps, pair_logits).mean()
-                if self.training and slots.shape[1] < 3:
-                    # Such short documents leave some weights unused, yet other processes wait for their gradients.
-                    loss = loss + sum(parameter.flatten()[0] for parameter in self.parameters()) * 0
+                idle = self if slots.shape[1] < 3 else self.paragraph_encoder.estimate
+                if self.training and idle is not None:
+                    # Short documents leave some weights unused, yet other processes wait for their gradients.
+                    loss = loss + sum(parameter.flatten()[0] for parameter in idle.parameters()) * 0
                 scores = {
                     "loss": loss,
                     "log_probability": steps.gather(2, truth[..., None]).sum((1, 2)),

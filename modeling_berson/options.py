@@ -7,9 +7,11 @@ from typing import Any
 
 from .checks import check_count, check_names
 
-BACKENDS = ["torch", "int8"]
 UNITS = ["sentence", "paragraph"]
 FEWEST_PARTNERS = 4
+# As `max_partners` or `backend`, what the model's config and the machine call for.
+AUTO = "auto"
+BACKENDS = ["torch", "int8", AUTO]
 _COUNTS = ("num_beams", "top_k", "batch_size", "max_sentence_length", "max_sentences", "max_characters")
 # For these, None means "none" or "no limit". For the others it asks for the default.
 _MAY_BE_NONE = ("top_k", "fixed", "before", "max_partners", "max_sentences", "max_characters")
@@ -26,7 +28,7 @@ class Options:
     language: str = "en"
     unit: str = "sentence"
     max_sentence_length: int | None = None
-    max_partners: int | None = 32
+    max_partners: int | str | None = AUTO
     max_sentences: int | None = 256
     max_characters: int | None = 1_000_000
 
@@ -36,9 +38,11 @@ class Options:
         return cls(**{name: value for name, value in given.items() if value is not None or name in _MAY_BE_NONE})
 
     def __post_init__(self) -> None:
-        for name, least in (dict.fromkeys(_COUNTS, 1) | {"max_partners": FEWEST_PARTNERS}).items():
+        for name in _COUNTS:
             if getattr(self, name) is not None:
-                setattr(self, name, check_count(name, getattr(self, name), least))
+                setattr(self, name, check_count(name, getattr(self, name)))
+        if self.max_partners not in (None, AUTO):
+            self.max_partners = check_count("max_partners", self.max_partners, FEWEST_PARTNERS)
         if self.unit not in UNITS:
             raise ValueError(f"Unknown unit {self.unit!r}. Choose one of: {', '.join(UNITS)}.")
         # The splitter takes any name, and falls back on English in silence.

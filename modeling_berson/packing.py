@@ -56,7 +56,7 @@ class Packing:
 
     def pad(self, packed: Tensor) -> Tensor:
         padded = packed.new_zeros(len(self.lengths) * self.longest, *packed.shape[1:])
-        return padded.index_copy(0, self.slots, packed).unflatten(0, (-1, self.longest))
+        return padded.index_copy(0, self.slots, packed).unflatten(0, (len(self.lengths), self.longest))
 
     def unpad(self, padded: Tensor) -> Tensor:
         return padded.flatten(0, 1).index_select(0, self.slots)

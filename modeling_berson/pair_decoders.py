@@ -10,13 +10,11 @@ from torch.nn import functional
 from .configuration import BersonConfig
 from .decoders import Cursor, Decoder, EncodedDocuments, ScoreCursor, pair_loss, precedence_odds
 
-# Looking ahead takes a table over all subsets of a document's sentences.
-_LONGEST_EXACT = 14
-
 
 class _PairDecoder(Decoder):
     def __init__(self, config: BersonConfig, relation_size: int, hidden_size: int) -> None:
         super().__init__()
+        self.config = config
         self.pair_classifier = nn.Linear(relation_size, 2)
 
     def pair_logits(self, documents: EncodedDocuments) -> Tensor:
@@ -64,18 +62,19 @@ def topological_order(odds: Tensor) -> list[int]:
 class PairwiseDecoder(_PairDecoder):
     """Chen et al. (2016): an order is as good as the sum of its pairs' log-probabilities.
 
-    Its probability is proportional to the exponential of that sum, exactly so up to `_LONGEST_EXACT` sentences. In a
+    Its probability is proportional to the exponential of that sum, exactly so up to `exact_up_to` sentences. In a
     longer document, each step weighs only the pairs that it settles.
     """
 
     def forward(self, documents: EncodedDocuments) -> Cursor:
-        return _PairwiseCursor(functional.logsigmoid(self.odds(documents)) * documents.pair_mask, documents.mask)
+        gains = functional.logsigmoid(self.odds(documents)) * documents.pair_mask
+        return _PairwiseCursor(gains, documents.mask, self.config.exact_up_to)
 
 
 class _PairwiseCursor:
-    def __init__(self, gains: Tensor, mask: Tensor) -> None:
+    def __init__(self, gains: Tensor, mask: Tensor, exact_up_to: int) -> None:
         self.gains = gains  # [documents, i, j], the log-probability that i precedes j
-        size = min(mask.shape[1], _LONGEST_EXACT)
+        size = min(mask.shape[1], exact_up_to)
         self.bits = functional.pad(2 ** torch.arange(size, device=mask.device), (0, mask.shape[1] - size))
         self.futures = _futures(gains[:, :size, :size]) * (mask.sum(1, keepdim=True) <= size)
 

@@ -1,5 +1,6 @@
 """The sentence encoder that reads two sentences at a time."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import torch
@@ -11,15 +12,38 @@ from .decoders import pair_mask
 from .encoders import Attention, Mean, SentenceEncoder, Sentences, unsort
 from .packing import Packing, map_chunks, spans
 
-# Read alone, a second sentence cannot know the length of the first, so it starts where a typical one would end.
-_SECOND_POSITION = 32
+
+@dataclass
+class ReadPairs:
+    """The ordered pairs that have vectors. A list and not a grid, so that its size is in step with what was read."""
+
+    where: Tensor  # [pairs, 3], on the host: the document, i and j
+    vectors: Tensor  # [pairs, 3, width]: C_ij, then s_i and s_j as P_ij sees them
+
+    def __add__(self, other: "ReadPairs") -> "ReadPairs":
+        return ReadPairs(torch.cat([self.where, other.where]), torch.cat([self.vectors, other.vectors]))
+
+
+class Reversal(nn.Module):
+    """Predicts P_ji's three vectors from P_ij's: the sentences change places, and a linear map corrects that."""
+
+    def __init__(self, backbone_size: int) -> None:
+        super().__init__()
+        self.correction = nn.Linear(3 * backbone_size, 3 * backbone_size)
+
+    @staticmethod
+    def swap(vectors: Tensor) -> Tensor:
+        return torch.cat([vectors[:, :1], vectors[:, 1:].flip(1)], dim=1)
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.swap(vectors) + self.correction(vectors.flatten(1)).view_as(vectors)
 
 
 class PairEncoder(SentenceEncoder):
     """Section 2.2, the Hierarchical Relational Sentence Encoder: the backbone reads every ordered pair.
 
     With `shared_layers`, the lower layers instead read each sentence alone, once as a first sentence and once as a
-    second, and the pairs are formed from their states.
+    second, and the pairs are formed from their states. With `pair_directions="one"`, it reads half of the pairs.
     """
 
     def __init__(self, config: BersonConfig, backbone_size: int, hidden_size: int) -> None:
@@ -27,29 +51,33 @@ class PairEncoder(SentenceEncoder):
         pooling = Attention if attends else Mean
         super().__init__(config, backbone_size, hidden_size, pooling)
         self.sentence_attention = pooling(backbone_size, hidden_size)
+        self.reversal = Reversal(backbone_size) if config.pair_directions == "one" else None
 
     def forward(self, backbone: nn.Module, sentences: Sentences) -> tuple[Tensor, Tensor]:
-        is_pair = pair_mask(sentences.mask)
-        return self.pool(self.read(backbone, sentences, is_pair), is_pair)
+        return self.pool(self.read(backbone, sentences, pair_mask(sentences.mask)), sentences.mask)
 
-    def read(self, backbone: nn.Module, sentences: Sentences, wanted: Tensor, grid: Tensor | None = None) -> Tensor:
-        """Put the pairs of a mask into a grid [documents, i, j, 3, width]: C_ij, then s_i and s_j as P_ij sees them."""
-        device = sentences.ids.device
-        if grid is None:
-            grid = torch.zeros(*wanted.shape, 3, self.backbone_size, dtype=sentences.dtype, device=device)
-        if wanted.any():
-            document, first, second = where = wanted.nonzero(as_tuple=True)
-            pairs = torch.stack([sentences.numbers[document, first], sentences.numbers[document, second]], dim=1)
-            vectors = self._read_pairs(reader_for(backbone), sentences, pairs)
-            grid.index_put_(tuple(index.to(device) for index in where), vectors.to(grid.dtype))
-        return grid
+    def read(self, backbone: nn.Module, sentences: Sentences, wanted: Tensor) -> ReadPairs:
+        """The pairs of a symmetric mask [documents, i, j]."""
+        where = (wanted if self.reversal is None else wanted.triu()).nonzero()
+        if not len(where):
+            return ReadPairs(where, sentences.ids.new_zeros(0, 3, self.backbone_size, dtype=sentences.dtype))
+        if self.reversal is not None and self.training:
+            # The canonical direction is fixed by the text, so later epochs would never show the other.
+            where = torch.where(torch.rand(len(where), 1) < 0.5, where, _reversed(where))
+        pairs = sentences.numbers[where[:, :1], where[:, 1:]]
+        read = ReadPairs(where, self._read_pairs(reader_for(backbone), sentences, pairs).to(sentences.dtype))
+        return read if self.reversal is None else read + ReadPairs(_reversed(where), self.reversal(read.vectors))
 
-    def pool(self, grid: Tensor, is_read: Tensor) -> tuple[Tensor, Tensor]:
-        """Eq. 4, over the pairs that were read."""
-        relations, as_first, as_second = grid.unbind(3)
-        views = torch.cat([as_first, as_second.transpose(1, 2)], dim=2)
-        has_view = is_read.to(grid.device).repeat(1, 1, 2)[:, :, None]
-        return self.projection(self.sentence_attention(views, has_view)[:, :, 0]), relations
+    def pool(self, pairs: ReadPairs, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Eq. 4 over each sentence's views, and the relations as a grid, with zeros for the unread."""
+        length = mask.shape[1]
+        owners = pairs.where[:, :1] * length + pairs.where[:, 1:]
+        packing = Packing(owners.flatten().bincount(minlength=mask.numel()), pairs.vectors.device)
+        views = pairs.vectors[:, 1:].flatten(0, 1).index_select(0, packing.send(owners.flatten().argsort(stable=True)))
+        vectors = self.sentence_attention(packing.pad(views), packing.mask[:, None]).view(*mask.shape, -1)
+        relations = pairs.vectors.new_zeros(mask.numel() * length, self.backbone_size)
+        relations.index_copy_(0, packing.send(owners[:, 0] * length + pairs.where[:, 2]), pairs.vectors[:, 0])
+        return self.projection(vectors), relations.view(*mask.shape, length, -1)
 
     def _read_pairs(self, reader: Any, sentences: Sentences, pairs: Tensor) -> Tensor:
         """Eqs. 2 and 3, from [pairs, 2] sentence numbers to [pairs, 3, width]."""
@@ -57,7 +85,8 @@ class PairEncoder(SentenceEncoder):
         source, lengths = _in_both_roles(sentences)
         roles = torch.arange(2).repeat_interleave(count)
         if self.config.shared_layers:
-            shift = min(_SECOND_POSITION, reader.config.max_position_embeddings // 2 - 3)
+            # Read alone, a second sentence cannot know where the first ends, so it starts where a typical one would.
+            shift = min(self.config.second_position, reader.config.max_position_embeddings // 2 - 3)
             source = self.read_alone(reader, source, lengths, roles, roles * shift)
         # A second sentence enters a pair without its [CLS].
         starts, lengths = lengths.cumsum(0) - lengths + roles, lengths - roles
@@ -83,6 +112,10 @@ class PairEncoder(SentenceEncoder):
 
         chunks = self.chunks(lengths[pairs].sum(1), device)
         return unsort(map_chunks(read, chunks, device), torch.cat(chunks))
+
+
+def _reversed(where: Tensor) -> Tensor:
+    return where[:, [0, 2, 1]]
 
 
 def _in_both_roles(sentences: Sentences) -> tuple[Tensor, Tensor]:

@@ -11,9 +11,20 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from .configuration import BersonConfig, reads_pairs
 from .decoders import pair_mask
 from .encoders import Sentences
-from .pair_encoder import PairEncoder
+from .pair_encoder import PairEncoder, ReadPairs
+
+# For a model that was trained on every pair.
+_USUAL_PARTNERS = 32
+
+
+def partner_limit(config: BersonConfig, asked: int | str | None) -> int | None:
+    """What a call's `max_partners` comes to. None is no limit."""
+    if not reads_pairs(config):
+        return None
+    return config.max_partners or _USUAL_PARTNERS if isinstance(asked, str) else asked
 
 
 def read_among_partners(
@@ -21,14 +32,16 @@ def read_among_partners(
     backbone: nn.Module,
     sentences: Sentences,
     most: int,
-    rough_order: Callable[[Tensor, Tensor], Tensor],
+    rough_order: Callable[[Tensor, Tensor, Tensor], Tensor],
     required: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Sentence vectors, relations, and the mask of the pairs that were read. Other pairs' relations are estimates.
+    """Sentence vectors, relations, and the mask of the pairs that were read.
+
+    Other pairs' relations are estimates, or zeros where the paragraph encoder has learnt to estimate them.
 
     Args:
         most: Partners a sentence. A document that is short enough has all its pairs read.
-        rough_order: From sentence vectors and relations to orders [documents, sentences].
+        rough_order: From three such results to orders [documents, sentences].
         required: [documents, sentences, sentences], pairs to read besides.
     """
     counts = sentences.mask.sum(1).tolist()
@@ -42,18 +55,20 @@ def read_among_partners(
     for row in long:
         _pair_up(met[row], -_word_overlap(sentences, row), most * 5 // 8)
 
-    def encode(grid: Tensor, is_read: Tensor) -> tuple[Tensor, Tensor]:
-        vectors, relations = encoder.pool(grid, is_read)
-        return vectors, _fill_in(relations, is_read.to(grid.device), arbitrary.to(grid.device))
+    def encode(pairs: ReadPairs) -> tuple[Tensor, Tensor, Tensor]:
+        vectors, relations = encoder.pool(pairs, sentences.mask)
+        is_read = met.to(relations.device, copy=True)
+        if encoder.config.unread_pairs == "sampled":
+            relations = _fill_in(relations, is_read, arbitrary.to(relations.device))
+        return vectors, relations, is_read
 
-    grid, earlier = encoder.read(backbone, sentences, met), met.clone()
-    places = rough_order(*encode(grid, met)).cpu().argsort(1)
+    pairs, earlier = encoder.read(backbone, sentences, met), met.clone()
+    places = rough_order(*encode(pairs)).cpu().argsort(1)
     for row, count in long.items():
         _pair_up(met[row], _gaps(places[row, :count]), most)
     if required is not None:
         met |= required
-    grid = encoder.read(backbone, sentences, met & ~earlier, grid)
-    return *encode(grid, met), met.to(grid.device)
+    return encode(pairs + encoder.read(backbone, sentences, met & ~earlier))
 
 
 def _gaps(places: Tensor) -> Tensor:
@@ -65,9 +80,10 @@ def _pair_up(met: Tensor, distances: Tensor, quota: int) -> None:
     pairs = torch.triu_indices(len(distances), len(distances), offset=1).T
     pairs = pairs[~met[pairs.unbind(1)]]
     partners = met.sum(1).tolist()
+    cells = met.numpy()  # The same memory, and far quicker to write a cell at a time.
     for first, second in pairs[distances[pairs.unbind(1)].argsort(stable=True)].tolist():
         if partners[first] < quota and partners[second] < quota:
-            met[first, second] = met[second, first] = True
+            cells[first, second] = cells[second, first] = True
             partners[first] += 1
             partners[second] += 1
 

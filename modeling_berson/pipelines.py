@@ -1,5 +1,6 @@
 """`pipeline("sentence-ordering")`."""
 
+import dataclasses
 import functools
 import itertools
 import os
@@ -14,8 +15,9 @@ from transformers import Pipeline
 
 from .batching import batches
 from .configuration import NOT_A_CHECKPOINT, check_sentence_length, has_pair_head
+from .critic import CANDIDATES, Critic
 from .documents import Document, read_inputs
-from .inference import resolve_dtype, tuned_copy
+from .inference import resolve_backend, resolve_dtype, tuned_copy
 from .modeling import BersonForSentenceOrdering
 from .options import Options
 from .processing import BersonProcessor, is_unreadable
@@ -33,7 +35,9 @@ class SentenceOrderingPipeline(Pipeline):
 
     Args:
         dtype: "auto" is half precision where the hardware has it. "float32" is the exact path.
-        backend: "torch", or "int8" to run the backbone in 8 bits on a CPU, which needs the `int8` extra.
+        backend: "torch", or "int8" to run the backbone in 8 bits on a CPU, which needs the `int8` extra. "auto" takes
+            that where it is installed and is the fastest, if the model's config allows it.
+        critic: The folder or Hub id of a causal language model, which reranks the best few orders of a call.
         kwargs: `device`, and defaults for the options of `__call__`.
     """
 
@@ -41,7 +45,14 @@ class SentenceOrderingPipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
 
     def __init__(
-        self, model: Any, tokenizer: Any = None, *, dtype: Any = "auto", backend: str = "torch", **kwargs: Any
+        self,
+        model: Any,
+        tokenizer: Any = None,
+        *,
+        dtype: Any = "auto",
+        backend: str = "auto",
+        critic: str | os.PathLike | None = None,
+        **kwargs: Any,
     ) -> None:
         if not isinstance(model, BersonForSentenceOrdering):
             found = getattr(getattr(model, "config", None), "model_type", type(model).__name__)
@@ -50,9 +61,10 @@ class SentenceOrderingPipeline(Pipeline):
             raise ValueError("The pipeline needs the model's tokenizer: pass tokenizer=... beside model=....")
         super().__init__(_StaysPut(model, kwargs.get("device")), tokenizer, **({"task": "sentence-ordering"} | kwargs))
         self.model = model
-        self._dtype = resolve_dtype(dtype, self.device, backend)
-        self._backend = backend
-        self._tuned = tuned_copy(model, self.device, self._dtype, backend)
+        self._backend = resolve_backend(backend, model, self.device, dtype)
+        self._dtype = resolve_dtype(dtype, self.device, self._backend)
+        self._critic = None if critic is None else Critic(critic, self.device, self._dtype)
+        self._tuned = tuned_copy(model, self.device, self._dtype, self._backend)
         self._processor = BersonProcessor(tokenizer, self._tuned.config)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -161,14 +173,20 @@ class SentenceOrderingPipeline(Pipeline):
         suspects = itertools.compress(texts, [unknown is not None and unknown in ids for ids in tensors.input_ids])
         if any(is_unreadable(text, self.tokenizer) for text in suspects):
             warnings.warn(
-                "This model's tokenizer cannot read most of a document's text, so its order means nothing. Use a model "
-                "for that language, or train one: berson train --encoder FacebookAI/xlm-roberta-base --data YOURS.",
+                "This model's tokenizer cannot read most of a document's text, so its order means nothing. For other "
+                'languages than English, use model="multilingual" (--model multilingual in the shell), or train one.',
                 stacklevel=1,
             )
         return {"documents": documents, "tensors": tensors}
 
     def _forward(self, batch: dict[str, Any], task: Task, options: Options) -> dict[str, Any]:
-        return {"results": task(self._tuned, batch["documents"], batch["tensors"], options)}
+        inputs = self._tuned, batch["documents"], batch["tensors"]
+        if self._critic is None or task is not order:
+            return {"results": task(*inputs, options)}
+        # All of the critic's candidates but one may fall below orders that it did not read.
+        wider = dataclasses.replace(options, top_k=(options.top_k or 1) + CANDIDATES - 1)
+        reranked = map(self._critic.rerank, order(*inputs, wider))
+        return {"results": [orders[: options.top_k] if options.top_k else orders[0] for orders in reranked]}
 
     def postprocess(self, outputs: dict[str, Any]) -> list[Any]:
         return outputs["results"]

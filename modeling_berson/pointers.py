@@ -8,11 +8,6 @@ from torch import Tensor, nn
 from .configuration import BersonConfig, has_pair_head
 from .decoders import Cursor, Decoder, EncodedDocuments, order_loss, pair_loss, precedence_odds
 
-# Over many more sentences than it was trained on, a pointer still chains neighbours, but joins the chains at random.
-# So in a longer document than this, the pair classifier guides it, with this weight.
-_LONGEST_UNGUIDED = 33
-_GUIDE_WEIGHT = 4
-
 
 class PointerDecoder(Decoder):
     """The plain pointer of the paper's baselines, whose key is the candidate's vector alone."""
@@ -63,10 +58,12 @@ class RelationalPointerDecoder(Decoder):
         pair_relations = pair_relations.mul_(documents.pair_mask[..., None])
         wanted = {_OrderedModule: self.config.use_ordered_module, _UnorderedModule: self.config.use_unordered_module}
         cursor = _PointerCursor(self, documents, [module(self, pair_relations) for module in wanted if wanted[module]])
-        if documents.mask.shape[1] <= _LONGEST_UNGUIDED or not has_pair_head(self.config):
+        config = self.config
+        learns_alone = self.training and torch.is_grad_enabled() and not config.guide_in_training
+        if documents.mask.shape[1] <= config.guide_after or not has_pair_head(config) or learns_alone:
             return cursor
-        is_long = documents.mask.sum(1) > _LONGEST_UNGUIDED
-        return _GuidedCursor(cursor, precedence_odds(pair_logits.detach()) * is_long[:, None, None])
+        weights = config.guide_weight * (documents.mask.sum(1) > config.guide_after)
+        return _GuidedCursor(cursor, precedence_odds(pair_logits.detach()) * weights[:, None, None])
 
     def loss(self, documents: EncodedDocuments, labels: Tensor, steps: Tensor, pair_logits: Any) -> Tensor:
         """Eq. 16."""
@@ -146,15 +143,18 @@ class _PointerCursor:
 
 
 class _GuidedCursor:
-    """Adds to a candidate's score its mean log-odds of preceding the other unplaced sentences."""
+    """Adds to a candidate's score its mean log-odds of preceding the other unplaced sentences.
+
+    In a long document the pointer alone chains neighbours well, but is careless of how the chains are joined.
+    """
 
     def __init__(self, cursor: Cursor, odds: Tensor) -> None:
         self.cursor = cursor
-        self.odds = odds  # [documents, i, j]
+        self.odds = odds  # [documents, i, j], times the guide's weight
 
     def next_logits(self, unplaced: Tensor) -> Tensor:
         others = (unplaced.sum(-1, keepdim=True) - 1).clamp(min=1)
-        return self.cursor.next_logits(unplaced) + _GUIDE_WEIGHT * (unplaced.float() @ self.odds.mT) / others
+        return self.cursor.next_logits(unplaced) + (unplaced.float() @ self.odds.mT) / others
 
     def advance(self, parents: Tensor, choices: Tensor) -> None:
         self.cursor.advance(parents, choices)

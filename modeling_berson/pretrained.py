@@ -7,13 +7,17 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel
 
+from .adapters import apply_adapter, backbone_source, is_adapter
+from .bundled import locate
 from .card import CARD_NAME, true_card
-from .configuration import BersonConfig
+from .configuration import BersonConfig, setting_names
 from .hub import push
 from .loading import (
+    backbone_options,
     check_loading,
     has_tokenizer,
     hub_options,
+    load_backbone,
     load_card,
     load_tokenizer,
     loading,
@@ -33,8 +37,9 @@ class BersonPreTrainedModel(PreTrainedModel):
         """As elsewhere in transformers, except that weights must be safetensors, and must fill the model.
 
         They are raised to fp32, which training needs, unless `dtype` says otherwise. "auto" keeps the saved type.
+        "default" and "multilingual" name the checkpoints that come with the package.
         """
-        name, options = pretrained_model_name_or_path, hub_options(kwargs)
+        name, options = locate(pretrained_model_name_or_path), hub_options(kwargs)
         kwargs["dtype"] = kwargs.get("dtype") or kwargs.pop("torch_dtype", None) or torch.float32
         # On a GPU, transformers would fetch kernels from the Hub, and fail offline. The readers have no use for them.
         kwargs.setdefault("use_kernels", False)
@@ -42,12 +47,27 @@ class BersonPreTrainedModel(PreTrainedModel):
         # A mismatch is let through only so that `check_loading` can explain it.
         kwargs |= {"use_safetensors": True, "output_loading_info": True, "ignore_mismatched_sizes": True}
         with loading(name):
-            require_safetensors(name, **options, token=kwargs.get("token"))
-            model, report = super().from_pretrained(name, *args, **kwargs)
+            if is_adapter(folder := Path(name, options.get("subfolder", ""))):
+                model, report = cls._from_adapter(folder, kwargs)
+            else:
+                require_safetensors(name, **options, token=kwargs.get("token"))
+                model, report = super().from_pretrained(name, *args, **kwargs)
         check_loading(name, report)
         model._source = {"name": name, **options}
         model._card = load_card(**model._source, token=kwargs.get("token"))
         return (model, report) if wants_report else model
+
+    @classmethod
+    def _from_adapter(cls, folder: Path, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """A whole model, with the adapter merged into its encoder."""
+        settings = {name: kwargs[name] for name in setting_names() if name in kwargs}
+        config = kwargs.get("config") or BersonConfig.from_pretrained(folder, **settings)
+        source = backbone_source(folder)
+        backbone = load_backbone(source["name"], config.encoder_config, **backbone_options(source, kwargs))
+        model = cls(config, backbone).float().eval()
+        report = apply_adapter(model, folder)
+        dtype = str(kwargs["dtype"]).removeprefix("torch.")
+        return model if dtype == "auto" else model.to(getattr(torch, dtype)), report
 
     def save_pretrained(
         self,

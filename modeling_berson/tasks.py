@@ -11,6 +11,7 @@ from .decoders import EncodedDocuments, precedence_odds
 from .documents import Document
 from .modeling import canonical_order, renumber_pairs
 from .options import Options
+from .partners import partner_limit
 
 
 class Ordering(TypedDict):
@@ -55,11 +56,17 @@ def order(model: Any, documents: list[Document], tensors: Any, options: Options)
 
 def judge(model: Any, documents: list[Document], tensors: Any, options: Options) -> list[Any]:
     ids = tensors["sentence_ids"]
-    encoded = _encode_each_set_once(model, documents, tensors, options)
+    # A model that reads few pairs would otherwise judge most transitions of a long text without reading them.
+    most = partner_limit(model.config, options.max_partners) if model.config.max_partners else None
+    reads_neighbours = [most is not None and len(document) - 1 > most for document in documents]
+    encoded = _encode_each_set_once(model, documents, tensors, options, reads_neighbours)
     as_given = torch.arange(ids.shape[1], device=ids.device).expand(len(ids), 1, -1)
     steps = _checked(model._steps(*encoded, ids, as_given))[:, 0].tolist()
     results = [_judgement(document.sentences, logs) for document, logs in zip(documents, steps, strict=True)]
     if options.top_k:
+        if any(reads_neighbours):
+            # The best orders must not depend on the given one.
+            encoded = _encode_each_set_once(model, documents, tensors, options, [False] * len(documents))
         for result, best in zip(results, _best_orders(model, documents, encoded, ids, options), strict=True):
             result["alternatives"] = best
     return results
@@ -79,12 +86,23 @@ def insert(model: Any, documents: list[Document], tensors: Any, options: Options
     return [places[: options.top_k] if options.top_k else places[0] for places in found]
 
 
-def _encode_each_set_once(model: Any, documents: list[Document], tensors: Any, options: Options) -> Any:
-    """Rival orders of the same sentences are encoded alike, so the backbone reads only one of them."""
-    sets = [tuple(sorted(document.sentences)) for document in documents]
+def _encode_each_set_once(
+    model: Any, documents: list[Document], tensors: Any, options: Options, reads_neighbours: list[bool]
+) -> Any:
+    """Rival orders of the same sentences are encoded alike, so the backbone reads only one of them.
+
+    Where `reads_neighbours` says so, a document's neighbours as given are read too, and it is a set of its own.
+    """
+    sets = [
+        tuple(document.sentences if in_order else sorted(document.sentences))
+        for document, in_order in zip(documents, reads_neighbours, strict=True)
+    ]
     distinct = {sentences: row for row, sentences in enumerate(sets)}
     inputs = {name: value[list(distinct.values())] for name, value in tensors.items()}
-    encoded, _ = model._encode(**inputs, max_partners=options.max_partners)
+    numbers = torch.arange(inputs["sentence_ids"].shape[1])
+    lengths = torch.tensor([len(documents[row]) * reads_neighbours[row] for row in distinct.values()])
+    required = (numbers[:, None] + 1 == numbers) & (numbers < lengths[:, None, None])
+    encoded, _ = model._encode(**inputs, max_partners=options.max_partners, required_pairs=required | required.mT)
     rows = list(map(list(distinct).index, sets))
     parts: Any = (None if part is None else part[rows] for part in vars(encoded).values())
     return EncodedDocuments(*parts), canonical_order(tensors["sentence_ids"])

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 BENCHMARKS = ROOT / "examples/benchmarks"
 
 
-@pytest.mark.parametrize("preset", ["plain", *PRESETS])
+@pytest.mark.parametrize("preset", ["plain", "berson-sparse", *PRESETS])
 def test_a_path_is_credited_with_the_products_that_its_backbone_does(preset, backbone, monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
     path = importlib.import_module("paths").Spec("name", backbone, preset).build()

@@ -41,7 +41,8 @@ def test_the_python_examples_run(page, with_tiny_parts):
 def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     if words[0] == "train":
-        words += ["--max-steps", "1", "--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
+        words += ["--minutes", "0.01"] if "--minutes" in words else ["--max-steps", "1"]
+        words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
     if words[0] == "compare":
         words += ["--max-steps", "1", "--presets", "b-tsort", "--seeds", "1", "--split", "validation"]

@@ -53,3 +53,28 @@ def test_what_it_cannot_run_is_refused(model, tokenizer):
         int8_pipeline(model, tokenizer, dtype="float32")
     with pytest.raises(ValueError, match="Choose one of: torch, int8"):
         SentenceOrderingPipeline(model=model, tokenizer=tokenizer, backend="onnx")
+
+
+@pytest.mark.parametrize(
+    ("allows", "features", "options", "backend"),
+    [
+        (True, {"avx512_vnni"}, {}, "int8"),
+        (False, {"avx512_vnni"}, {}, "torch"),
+        (True, {"avx512_vnni", "avx512_bf16"}, {}, "torch"),
+        (True, set(), {}, "torch"),
+        (True, {"avx512_vnni"}, {"dtype": "float32"}, "torch"),
+        (True, {"avx512_vnni"}, {"backend": "torch"}, "torch"),
+    ],
+)
+def test_it_is_the_default_only_where_it_is_allowed_and_fastest(
+    allows, features, options, backend, tokenizer, monkeypatch
+):
+    monkeypatch.setattr("modeling_berson.hardware._cpu_has", lambda *wanted: bool(features & set(wanted)))
+    orderer = SentenceOrderingPipeline(build_model(allows_int8=allows), tokenizer, device="cpu", **options)
+    assert orderer._backend == backend
+
+
+def test_the_default_does_without_the_extra(tokenizer, monkeypatch):
+    monkeypatch.setattr("modeling_berson.hardware._cpu_has", lambda *wanted: "avx512_vnni" in wanted)
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    assert SentenceOrderingPipeline(build_model(allows_int8=True), tokenizer, device="cpu")._backend == "torch"

@@ -4,7 +4,7 @@ import pytest
 import torch
 from tiny import STORY, WORDS, build_model
 
-from modeling_berson import BersonProcessor, SentenceOrderingPipeline, pointers
+from modeling_berson import BersonProcessor, SentenceOrderingPipeline
 from modeling_berson.pair_encoder import PairEncoder
 
 LONG = [" ".join(random.Random(seed).sample(WORDS, 4)) for seed in range(40)]
@@ -74,15 +74,13 @@ def test_a_new_sentence_meets_all_of_a_long_text(orderer, monkeypatch):
 
 
 @pytest.mark.parametrize(("count", "pair_loss_weight", "guide"), [(33, 0.2, 0), (34, 0.2, 4), (34, 0, 0)])
-def test_a_trained_pair_head_guides_the_pointer_through_a_long_document(
-    count, pair_loss_weight, guide, tokenizer, monkeypatch
-):
+def test_a_trained_pair_head_guides_the_pointer_through_a_long_document(count, pair_loss_weight, guide, tokenizer):
     model = build_model(pair_loss_weight=pair_loss_weight)
     inputs = BersonProcessor(tokenizer, model.config)([LONG[:count]])
     with torch.no_grad():
         model.decoder.pair_classifier.weight.mul_(50)
         guided = model(**inputs, labels=[range(count)])
-        monkeypatch.setattr(pointers, "_LONGEST_UNGUIDED", 99)
+        model.config.guide_after = 99
         plain = model(**inputs, labels=[range(count)]).step_log_probabilities[0]
     before = guided.pair_logits[0, ..., 0] - guided.pair_logits[0, ..., 1]
     for step in (0, 20, count - 2):

@@ -13,7 +13,9 @@ def run(argv: list[str]) -> None:
         epilog="The recipe and all other flags are those of `berson train`.",
     )
     parser.add_argument("--output-dir", "--output_dir", required=True, type=Path)
-    parser.add_argument("--presets", nargs="+", help="presets, ablations or ranktxnet-LOSS (default: all of them)")
+    parser.add_argument(
+        "--presets", nargs="+", help="presets, ablations or ranktxnet-LOSS (default: all but berson-sparse)"
+    )
     parser.add_argument("--seeds", "--seed", nargs="+", type=int, default=[42])
     parser.add_argument("--split", default="validation", help="what to evaluate on (default: validation)")
     parser.add_argument("--jobs", type=count, default=1, help="runs at a time, to fill a large GPU (default: 1)")
@@ -22,8 +24,8 @@ def run(argv: list[str]) -> None:
     from transformers.utils import logging
 
     from .. import registration  # noqa: F401
-    from ..training.comparison import SYSTEMS, Comparison
+    from ..training.comparison import USUAL_SYSTEMS, Comparison
 
     logging.disable_progress_bar()
-    systems, seeds = list(dict.fromkeys(flags.presets or SYSTEMS)), list(dict.fromkeys(flags.seeds))
+    systems, seeds = list(dict.fromkeys(flags.presets or USUAL_SYSTEMS)), list(dict.fromkeys(flags.seeds))
     print(Comparison(rest, flags.output_dir, systems, seeds, flags.split, flags.jobs).run(), end="")

@@ -10,7 +10,7 @@ from ..data.sampling import sample
 from ..documents import Document
 from ..options import Options
 from .output import check_is_not_input
-from .parsing import Parser, add_model_flags, add_reading_flags, count, given_options
+from .parsing import Parser, add_critic_flag, add_model_flags, add_reading_flags, count, given_options
 
 _BY_LENGTH = ["documents", "kendall_tau", "accuracy", "pmr"]
 
@@ -24,6 +24,7 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="also write a page of charts and the worst documents")
     add_reading_flags(parser, "validation")
     add_model_flags(parser)
+    add_critic_flag(parser)
     flags = parser.parse_args(argv)
     check_is_not_input("--report", flags.report, flags.data)
     reading = Reading.of(flags)
@@ -46,6 +47,7 @@ def run(argv: list[str]) -> None:
     print(json.dumps(summary) if flags.json else _as_text(summary))
     if flags.report:
         facts = {"data": public_name(flags.data), "split": flags.split, "model": public_name(flags.model or "default")}
+        facts["critic"] = flags.critic and public_name(flags.critic)
         facts = {name: value for name, value in facts.items() if value} | {"beams": flags.num_beams, "seed": flags.seed}
         Path(flags.report).write_text(render_report(outcomes, summary, facts), "utf-8", "backslashreplace")
 

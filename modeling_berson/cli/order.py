@@ -9,6 +9,7 @@ from ..data.records import Record
 from ..documents import Document
 from ..options import Options
 from .bulk import bulk_parser, run_bulk
+from .parsing import add_critic_flag
 
 # The input sentence that each flag means when it is given no number.
 _ENDS = {"--first": 0, "--last": -1}
@@ -20,6 +21,7 @@ def run(argv: list[str]) -> None:
         meaning = f"input sentence N, counting from 0, comes {flag[2:]}; without N, the {flag[2:]} stays there"
         parser.add_argument(flag, type=int, nargs="?", metavar="N", help=meaning)
     parser.add_argument("--return-pairwise", action="store_true", help="add each pair's probability to --json")
+    add_critic_flag(parser)
     flags = parser.parse_args(_with_numbers(argv))
 
     def prepare(record: Record, options: Options) -> Document:

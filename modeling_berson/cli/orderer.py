@@ -39,7 +39,7 @@ class Orderer:
         model = BersonForSentenceOrdering.from_pretrained(locate(flags.model), revision=flags.revision)
         tokenizer = load_tokenizer(locate(flags.model), revision=flags.revision)
         self.pipeline = SentenceOrderingPipeline(
-            model, tokenizer, device=device, dtype=flags.dtype, backend=flags.backend
+            model, tokenizer, device=device, dtype=flags.dtype, backend=flags.backend, critic=vars(flags).get("critic")
         )
         self.options = self.pipeline._options(given_options(flags))
 

@@ -5,7 +5,7 @@ import dataclasses
 from typing import Any, NoReturn
 
 from ..data.records import FORMATS, ON_ERROR
-from ..options import BACKENDS, UNITS, Options
+from ..options import AUTO, BACKENDS, UNITS, Options
 
 
 class Parser(argparse.ArgumentParser):
@@ -27,6 +27,10 @@ def _count_or_all(text: str) -> int | None:
     return None if text == "all" else count(text)
 
 
+def _partners(text: str) -> int | str | None:
+    return text if text == AUTO else _count_or_all(text)
+
+
 def add_reading_flags(parser: argparse.ArgumentParser, default_split: str) -> None:
     group = parser.add_argument_group("reading")
     group.add_argument("--split", help=f"a folder's or a dataset's split, or `all` files (default: {default_split})")
@@ -40,21 +44,25 @@ def add_reading_flags(parser: argparse.ArgumentParser, default_split: str) -> No
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
-    group.add_argument("--model", help="a checkpoint's folder or Hub id (default: the one that comes with berson)")
+    group.add_argument("--model", help="`default`, `multilingual`, or a checkpoint's folder or Hub id")
     group.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
     group.add_argument("--batch-size", type=count, help="documents in a batch (default: by their lengths)")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     group.add_argument("--dtype", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
-    group.add_argument("--backend", default="torch", choices=BACKENDS, help="what runs the backbone")
+    group.add_argument("--backend", default=AUTO, choices=BACKENDS, help="what runs the backbone (default: auto)")
     group.add_argument("--max-sentence-length", type=count, help="word pieces read of each (default: the model's)")
     for name, kind, meaning in (
         ("num_beams", count, "the width of the search"),
-        ("max_partners", _count_or_all, "how many others a sentence is compared with, or `all`"),
+        ("max_partners", _partners, "how many others a sentence is compared with, `all`, or `auto` for the model's"),
         ("max_sentences", _count_or_all, "in a document, past which it is refused"),
         ("max_characters", _count_or_all, "likewise"),
     ):
         flag, default = f"--{name.replace('_', '-')}", getattr(Options, name)
         group.add_argument(flag, type=kind, default=default, help=f"{meaning} (default: {default})")
+
+
+def add_critic_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--critic", help="a causal language model's folder or Hub id, to rerank the best few orders")
 
 
 def given_options(flags: argparse.Namespace) -> dict[str, Any]:

@@ -20,7 +20,11 @@ def sample(domains: Domains, size: int | None, seed: int, repeats: int = 1) -> D
     chosen: Domains = {}
     for name, documents in sorted(domains.items(), key=lambda item: len(item[1])):
         share = min(size // (len(domains) - len(chosen)), repeats * len(documents))
-        rounds, rest = divmod(share, len(documents) or 1)
-        chosen[name] = documents * rounds + random.Random(seed).sample(documents, rest)
+        chosen[name] = draw(documents, share, seed)
         size -= len(chosen[name])
     return {name: chosen[name] for name in domains if chosen[name]}
+
+
+def draw(documents: list[list[str]], count: int, seed: int) -> list[list[str]]:
+    rounds, rest = divmod(count, len(documents) or 1)
+    return documents * rounds + random.Random(seed).sample(documents, rest)

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import json
+import math
 import os
 import re
 from dataclasses import dataclass, field
@@ -20,6 +21,7 @@ from ..configuration import PRESETS, BersonConfig, setting_names
 from ..data.records import FORMATS, ON_ERROR
 from ..hardware import fastest_dtype
 from ..options import UNITS
+from .clock import ENDLESS_STEPS
 
 # Where these differ from the defaults of `TrainingArguments`.
 _DEFAULTS: dict[str, Any] = {
@@ -34,6 +36,9 @@ _DEFAULTS: dict[str, Any] = {
     "ddp_find_unused_parameters": False,
     "disable_tqdm": False,
 }
+# Each of our settings, and those of `TrainingArguments` that it replaces.
+_RIVALS = (("minutes", "num_train_epochs", "max_steps"), ("sentences_per_batch", "per_device_train_batch_size"))
+_COUNTS = ("max_", "num_", "lora_rank", "conversion_samples", "sentences_per_batch")
 
 
 def _option(default: Any, help: str, **metadata: Any) -> Any:
@@ -90,11 +95,18 @@ class RunArguments:
     unit: str = _option("sentence", "What running text is split into.", choices=UNITS)
     on_error: str = _option("stop", "What to do at a bad record.", choices=ON_ERROR)
     encoder: str | None = _option(None, "The backbone of a new model: a folder or a Hub id.")
-    preset: str | None = _option(None, "The system to build, by default berson.", choices=list(PRESETS))
+    preset: str | None = _option(
+        None, "The system to build, by default berson, or to convert --model to.", choices=list(PRESETS)
+    )
     model: str | None = _option(None, "A checkpoint to go on training, or `default`, in place of --encoder.")
     encoder_settings: str | None = _option(None, "Changes to the backbone's config, as a JSON object.")
     head_learning_rate: float | None = _option(None, "The rate of the new layers, by default --learning-rate.")
     freeze_word_embeddings: bool = _option(False, "Leave the backbone's word embeddings as they are.")
+    lora_rank: int | None = _option(None, "Train a change of this rank to --encoder, and save it alone too.")
+    conversion_samples: int = _option(500, "Documents to fit the new layers on, when --preset converts --model.")
+    minutes: float | None = _option(None, "Train for this long, in place of a number of epochs or steps.")
+    sentences_per_batch: int | None = _option(None, "Fill batches to this size with documents of like length.")
+    domain_weights: str | None = _option(None, "How often an epoch reads each named domain, as a JSON object.")
     max_train_samples: int | None = _option(None, "Train on a seeded sample of this many documents.")
     max_repeats: int = _option(1, "How often that sample may draw a document, to fill a small domain's share.")
     max_train_sentences: int | None = _option(None, "Train only on documents of at most this many sentences.")
@@ -104,6 +116,7 @@ class RunArguments:
     calibrate: bool = _option(False, "Fit `score` to the chance of a perfect match, on the card's documents.")
     card: str | None = _option(None, "What the card says of licence, uses and credits, as a JSON object.")
     save_dtype: str = _option("float32", "The final weights' type.", choices=["float32", "float16", "bfloat16"])
+    max_shard_size: str = _option("50GB", "Split the final weights into files of at most this size, such as 15MB.")
     teacher: str | None = _option(None, "A checkpoint to learn from. Without --encoder, the student starts as a copy.")
     teacher_weight: float = _option(0.5, "The teacher's share of the loss, against the true order's.")
     teacher_feature_weight: float = _option(10.0, "The weight of matching its vectors, for a student that is a copy.")
@@ -116,15 +129,29 @@ class RunArguments:
             raise ValueError("There is nothing to train on. Pass --data, a file or a folder of splits.")
         if not (self.encoder or self.model or self.teacher):
             raise ValueError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model default.")
-        if self.model and (self.encoder or self.preset):
-            raise ValueError("--model has its own backbone and preset. Leave out --encoder and --preset, or --model.")
+        if self.model and self.encoder:
+            raise ValueError("--model has its own backbone and preset. Leave out --encoder, or --model.")
+        if self.lora_rank and not self.encoder:
+            raise ValueError("--lora-rank trains a change to a pretrained encoder. Name one with --encoder.")
+        if self.minutes is not None and not self.minutes > 0:
+            raise ValueError(f"--minutes must be above 0, not {self.minutes}.")
+        if not re.fullmatch(r"\d+[KMGT]B", self.max_shard_size):
+            raise ValueError(f"--max-shard-size must be a size like 15MB, not {self.max_shard_size}.")
         if not 0 <= self.teacher_weight <= 1:
             raise ValueError(f"--teacher-weight must be from 0 to 1, not {self.teacher_weight}.")
         for name, value in vars(self).items():
-            if name.startswith(("max_", "num_")) and value is not None and value < 1:
+            if type(value) is int and name.startswith(_COUNTS) and value < 1:
                 raise ValueError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
         # A slip should not wait for the end of the run.
         self.card_text()
+        self.weights()
+
+    def weights(self) -> dict[str, float]:
+        given = json_object("--domain-weights", self.domain_weights, '{"news": 2, "dialogue": 0.5}')
+        for name, weight in given.items():
+            if not isinstance(weight, int | float) or not 0 < weight < math.inf:
+                raise ValueError(f"--domain-weights must give {name} a number above 0, not {weight!r}.")
+        return given
 
     def card_text(self) -> CardText:
         given = json_object("--card", self.card, '{"license": "mit"}')
@@ -143,6 +170,12 @@ class Settings:
         values: dict[str, Any] = _DEFAULTS | self.training | {"push_to_hub": False, "hub_token": None}
         if values.get("hub_strategy", "end") != "end":
             raise ValueError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
+        if self.run.minutes:
+            # A bar of steps would have no end to show.
+            values |= {"max_steps": ENDLESS_STEPS, "disable_tqdm": True}
+        if self.run.sentences_per_batch:
+            # Each item of the training set is then a whole batch.
+            values["per_device_train_batch_size"] = 1
         # The best checkpoint can only be kept if it is saved when it is measured, so either schedule sets both.
         for one, other in (("eval", "save"), ("save", "eval")):
             for part in ("strategy", "steps"):
@@ -182,8 +215,16 @@ def parse_settings(argv: list[str]) -> Settings:
         except ValueError as error:
             raise ValueError(f"{recipe}: {error}") from None
         # A starting point on the command line replaces the recipe's.
-        replaced = ("encoder", "preset") if "model" in given else ("model",) if "encoder" in given else ()
+        replaced: tuple[str, ...] = (
+            ("encoder", "preset") if "model" in given else ("model",) if "encoder" in given else ()
+        )
+        # So does a length of the run, or a size of its batches.
+        for ours, *stock in _RIVALS:
+            replaced += (*stock,) if ours in given else (ours,) if given.keys() & stock else ()
         given = {name: value for name, value in defaults.items() if name not in replaced} | given
+    for ours, *stock in _RIVALS:
+        if ours in given and (rival := next((name for name in stock if name in given), None)):
+            raise ValueError(f"--{ours} stands in place of --{rival}. Leave one out.".replace("_", "-"))
     if not given.get("output_dir"):
         raise ValueError("Say where to save the model, with --output-dir.")
     run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}

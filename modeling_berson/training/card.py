@@ -143,7 +143,7 @@ def _speed(assessment: Assessment, device: torch.device) -> str:
     return (
         f"{len(outcomes) / assessment.seconds:,.2f} of these documents a second, at "
         f"{fmean(len(outcome.order) for outcome in outcomes):.1f} sentences each, in "
-        f"{str(assessment.dtype).removeprefix('torch.')} on {describe_device(device)}."
+        f"{assessment.precision} on {describe_device(device)}."
     )
 
 

@@ -33,6 +33,7 @@ SYSTEMS = {
     **{f"ranktxnet-{loss}": ["--preset=ranktxnet", f"--ranking-loss={loss}"] for loss in RANKING_LOSSES[1:]},
     **{name: ["--preset=berson", switch] for name, switch in zip(ABLATIONS, _SWITCHES, strict=True)},
 }
+USUAL_SYSTEMS = [name for name in SYSTEMS if name != "berson-sparse"]
 # Of the shuffles and the bootstrap, which are the same for every run.
 _SEED = 42
 # All that the tables need of a run, so its model may be deleted.

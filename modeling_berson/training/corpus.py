@@ -1,11 +1,13 @@
 """The documents that a run trains and validates on."""
 
+import math
+import random
 from dataclasses import dataclass
 
 from ..checks import check_names
 from ..data.domains import Domains, find_domains, read_domains
 from ..data.records import Reading
-from ..data.sampling import sample
+from ..data.sampling import draw, sample
 from .arguments import RunArguments
 
 
@@ -36,6 +38,9 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
         validation = read_domains(run.validation_data, None, reading)
     if isinstance(credits := run.card_text().credits, dict):
         check_names(credits, list(available), "domain in the card's credits")
+    check_names(weights := run.weights(), list(available), "domain in --domain-weights")
+    for name, weight in weights.items():
+        training[name] = draw(training[name], math.ceil(weight * len(training[name])), seed)
     # A document that cannot be misordered would flatter the card, and mislead the calibration.
     telling = {name: kept for name in validation if (kept := [one for one in validation[name] if len(one) > 1])}
     if run.calibrate and not telling:
@@ -48,3 +53,17 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
         sample(telling, run.max_report_samples or run.max_eval_samples, seed),
         read_domains(quotable, None) if quotable else {},
     )
+
+
+def batches_by_length(documents: list[list[str]], sentences: int, seed: int) -> list[list[list[str]]]:
+    """Batches of at most this many sentences, padding included. A longer document is a batch by itself.
+
+    >>> [list(map(len, batch)) for batch in batches_by_length([["."] * size for size in (9, 2, 3, 2, 3)], 6, seed=0)]
+    [[2, 2], [3, 3], [9]]
+    """
+    batches: list[list[list[str]]] = []
+    for document in sorted(random.Random(seed).sample(documents, len(documents)), key=len):
+        if not batches or (len(batches[-1]) + 1) * len(document) > sentences:
+            batches.append([])
+        batches[-1].append(document)
+    return batches

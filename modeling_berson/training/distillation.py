@@ -24,7 +24,7 @@ from ..card import weights_digest
 from ..configuration import reads_relations
 from ..decoders import mean_where, pair_mask
 from ..documents import as_sentences
-from ..inference import resolve_dtype, tuned_copy
+from ..inference import resolve_backend, resolve_dtype, tuned_copy
 from ..loading import load_tokenizer
 from ..modeling import BersonForSentenceOrdering
 from ..processing import PADDING, DataCollatorForSentenceOrdering, fingerprint
@@ -42,10 +42,11 @@ class Lessons:
         teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
         if not reads_relations(teacher.config):
             raise ValueError(f"{run.teacher} has no pair head to teach with. Use a teacher with a berson preset.")
-        dtype = resolve_dtype("auto", device, run.teacher_backend)
+        backend = resolve_backend(run.teacher_backend, teacher, device, "auto")
+        dtype = resolve_dtype("auto", device, backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
         identity = fingerprint(teacher.config.to_json_string() + weights_digest(teacher)).hex()[:16]
-        self.folder = root / f"{identity}-{run.teacher_backend}-{dtype}".replace("torch.", "")
+        self.folder = root / f"{identity}-{backend}-{dtype}".replace("torch.", "")
 
         state = PartialState()
         distinct = {self.path(document): document for document in documents if self.covers(document)}
@@ -54,7 +55,7 @@ class Lessons:
         for paths in (share, list(distinct) if state.is_local_main_process else []):
             if missing := sorted((distinct[path] for path in paths if not path.exists()), key=len):
                 collator = DataCollatorForSentenceOrdering(load_tokenizer(locate(run.teacher)), teacher.config)
-                tuned = tuned_copy(teacher, device, dtype, run.teacher_backend)
+                tuned = tuned_copy(teacher, device, dtype, backend)
                 for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
                     with torch.no_grad():
                         self._save(batch, tuned(**collator(batch).to(device)))

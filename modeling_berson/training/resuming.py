@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..configuration import PRESETS
 from ..json_files import read_json, write_json
 from .arguments import Settings
 
@@ -18,7 +19,8 @@ _INCIDENTAL = (
     "card", "push_to_hub", "hub_model_id", "hub_token", "hub_private_repo", "hub_revision",
 )  # fmt: skip
 # These only shape the last save, so a finished run may be saved again with others.
-_FINISHING = ("calibrate", "max_report_samples", "save_dtype")
+_FINISHING = ("calibrate", "max_report_samples", "save_dtype", "max_shard_size", "allows_int8")
+_GUIDE = ("guide_after", "guide_weight")
 
 
 def recipe(settings: Settings) -> dict[str, Any]:
@@ -32,7 +34,10 @@ def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict[str
     digest = hashlib.blake2b(digest_size=8)
     for document in documents:
         digest.update(json.dumps(document).encode())
-    description = {name: value for name, value in recipe(settings).items() if name not in _FINISHING}
+    given = recipe(settings)
+    # A guide that training goes without can be chosen afterwards.
+    is_guided = (PRESETS.get(given.get("preset", ""), {}) | given).get("guide_in_training", True)
+    description = {name: given[name] for name in given if name not in _FINISHING + (() if is_guided else _GUIDE)}
     return description | {"documents": digest.hexdigest()}
 
 

@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from transformers import TrainingArguments, set_seed
 
+from ..adapters import save_adapter
 from ..card import CARD_NAME
 from ..data.domains import pooled
+from ..data.sampling import draw
 from ..evaluation.outcomes import shuffled_cases
 from ..hardware import keep_freed_memory
 from ..hub import open_repository
@@ -18,8 +20,10 @@ from ..saving import staging
 from .arguments import Settings
 from .assessment import assess
 from .card import RunFacts, describe_environment, run_card
-from .corpus import Corpus, read_corpus
+from .conversion import fit_new_layers
+from .corpus import Corpus, batches_by_length, read_corpus
 from .distillation import LessonCollator, Lessons
+from .lora import merge_lora, pinned
 from .models import starting_point
 from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
 from .trainer import BersonTrainer
@@ -52,17 +56,23 @@ def train(settings: Settings) -> dict[str, Any] | None:
 
     keep_freed_memory()
     set_seed(arguments.seed)
-    model, tokenizer = starting_point(run, settings.model)
+    model, tokenizer, added = starting_point(run, settings.model)
+    if added and not checkpoint:
+        examples = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
+        fit_new_layers(model, added, tokenizer, examples, arguments.device)
     collator = DataCollatorForSentenceOrdering(tokenizer, model.config)
     if run.teacher and model.config.decoder_type != "relational-pointer":
-        raise ValueError("Only berson, berson-shared and berson-joint learn from a --teacher. Leave it out.")
+        raise ValueError("Only the berson presets learn from a --teacher. Leave it out.")
     if run.teacher:
         collator = LessonCollator(tokenizer, model.config, Lessons(run, documents, arguments.device))
+    items: list[Any] = documents
+    if run.sentences_per_batch:
+        items = batches_by_length(documents, run.sentences_per_batch, arguments.seed)
     trainer = BersonTrainer(
         run=run,
         model=model,
         args=arguments,
-        train_dataset=[{"sentences": document} for document in documents],
+        train_dataset=[{"sentences": item} for item in items],
         eval_dataset=[{"sentences": document} for document in validation] or None,
         data_collator=collator,
     )
@@ -73,8 +83,9 @@ def train(settings: Settings) -> dict[str, Any] | None:
         if arguments.should_save:
             record_run(folder, description, describe_environment(arguments))
         trainer.train(resume_from_checkpoint=checkpoint)
-        # Saved at once, since assessing it takes a while.
-        trainer.save_model()
+        if not run.lora_rank:
+            # Saved at once, since assessing it takes a while.
+            trainer.save_model()
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
     if not arguments.should_save:
@@ -92,7 +103,11 @@ def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Se
     folder = Path(arguments.output_dir)
     model = trainer.model.eval()
     for weight in model.parameters():
-        weight.data = weight.data.to(getattr(torch, run.save_dtype))
+        # The encoder under an adapter is not ours to round.
+        if weight.requires_grad or not run.lora_rank:
+            weight.data = weight.data.to(getattr(torch, run.save_dtype))
+    if adapter := run.lora_rank and merge_lora(model):
+        model.float()
     assessment, model.config.step_temperature = None, 1.0
     if corpus.report:
         cases = shuffled_cases(corpus.report, arguments.seed)
@@ -108,7 +123,10 @@ def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Se
     )
     model._card = run_card(model, facts)
     with staging(folder) as scratch:
-        model.save_pretrained(scratch)
+        model.save_pretrained(scratch, max_shard_size=run.max_shard_size)
+        if adapter:
+            save_adapter(scratch / "adapter", adapter, model.config, *pinned(str(run.encoder)))
+            (scratch / "adapter" / CARD_NAME).write_text(model._card, encoding="utf-8")
         tokenizer.save_pretrained(scratch)
         _set_aside(folder / CARD_NAME, model._card)
 

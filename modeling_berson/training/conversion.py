@@ -1,0 +1,63 @@
+"""Fits the layers that let a trained model read fewer pairs, by ridge regression on what it gives when it reads all."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from ..batching import batches
+from ..decoders import pair_mask
+from ..inference import resolve_backend, resolve_dtype, tuned_copy
+from ..processing import BersonProcessor
+
+# A longer document's pairs would be many, and much alike.
+_MOST_SENTENCES = 8
+# As multiples of the features' mean variance.
+_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0)
+
+
+@torch.no_grad()
+def fit_new_layers(model: Any, new: set[nn.Module], tokenizer: Any, documents: list[list[str]], device: Any) -> None:
+    """`new` holds the model's reversal, its estimate of unread pairs, or both."""
+    reversal, estimate = model.sentence_encoder.reversal, model.paragraph_encoder.estimate
+    backend = resolve_backend("auto", model, device, "auto")
+    tuned = tuned_copy(model, device, resolve_dtype("auto", device, backend), backend)
+    tuned.sentence_encoder.reversal = None
+    processor = BersonProcessor(tokenizer, model.config)
+    forwards, backwards, contexts = [], [], []
+    for batch in batches(document[:_MOST_SENTENCES] for document in tqdm(documents, "Converting", unit="document")):
+        sentences, mask, _ = tuned._sentences(**processor(batch).to(device))
+        pairs = tuned.sentence_encoder.read(tuned.backbone, sentences, pair_mask(sentences.mask))
+        rows, firsts, seconds = pairs.where.T
+        forwards.append(pairs.vectors)
+        backwards.append(pairs.vectors[((rows * _MOST_SENTENCES + seconds) * _MOST_SENTENCES + firsts).argsort()])
+        if estimate in new:
+            in_context = tuned.paragraph_encoder(tuned.sentence_encoder.pool(pairs, sentences.mask)[0], mask)
+            contexts.append(estimate.features(in_context)[rows, firsts, seconds])
+    read = torch.cat(forwards)
+    if reversal in new:
+        _fit(reversal.correction, read.flatten(1), (torch.cat(backwards) - reversal.swap(read)).flatten(1))
+    if estimate in new:
+        _fit(estimate.projection, torch.cat(contexts), read[:, 0])
+
+
+def _fit(layer: nn.Linear, inputs: Tensor, targets: Tensor) -> None:
+    """The penalty is the one that best predicts the last tenth of the rows from the others."""
+    inputs, targets, cut = inputs.double(), targets.double(), max(1, len(inputs) * 9 // 10)
+
+    def held_out_error(penalty: float) -> float:
+        weight, bias = _ridge(inputs[:cut], targets[:cut], penalty)
+        return float((inputs[cut:] @ weight + bias - targets[cut:]).square().sum())
+
+    weight, bias = _ridge(inputs, targets, min(_PENALTIES, key=held_out_error))
+    layer.weight.copy_(weight.T)
+    layer.bias.copy_(bias)
+
+
+def _ridge(inputs: Tensor, targets: Tensor, penalty: float) -> tuple[Tensor, Tensor]:
+    centred = inputs - inputs.mean(0)
+    moments = centred.T @ centred
+    moments.diagonal().add_(penalty * moments.diagonal().mean().clamp(min=1e-12))
+    weight = torch.linalg.solve(moments, centred.T @ targets)
+    return weight, targets.mean(0) - inputs.mean(0) @ weight
