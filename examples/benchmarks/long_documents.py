@@ -1,7 +1,7 @@
-"""What bounding a sentence's partners costs in τ, and saves in time and memory.
+"""What the number of partners and the guide do to τ on long documents, and what such a document costs.
 
-python examples/benchmarks/long_documents.py quality OPEN
-python examples/benchmarks/long_documents.py cost OPEN
+python examples/benchmarks/long_documents.py quality LONG --sentences 10 20 60
+python examples/benchmarks/long_documents.py cost LONG
 """
 
 import argparse
@@ -20,21 +20,14 @@ from unittest import mock
 import torch
 from paths import DEVICE, peak_gigabytes, quiet_workers
 
-from modeling_berson import load_documents, ordering_metrics, pipeline, pointers
+from modeling_berson import ordering_metrics, pipeline
+from modeling_berson.data.domains import pooled, read_domains
 from modeling_berson.evaluation.shuffling import shuffle_documents
 from modeling_berson.hardware import describe_device
 
 
-def joined_records(folder, split, size):
-    """The first `size` sentences of each source that has so many."""
-    for domain in sorted(path for path in folder.iterdir() if path.is_dir()):
-        for _, records in itertools.groupby(load_documents(domain)[split], lambda record: record["source"]):
-            if len(sentences := [sentence for record in records for sentence in record["sentences"]]) >= size:
-                yield sentences[:size]
-
-
 def long_documents(flags):
-    documents = list(joined_records(flags.data, flags.split, flags.sentences))
+    documents = pooled(read_domains(flags.data, flags.split))
     return random.Random(flags.seed).sample(documents, min(flags.documents, len(documents)))
 
 
@@ -60,27 +53,37 @@ def each_pair_read_once(orderer, document, folder):
         torch.save(known, file)
 
 
+def taus_by_setting(orderer, documents, flags):
+    """Partners vary under the checkpoint's guide, and the guide, at every length, with the checkpoint's partners."""
+    settings = {"as saved": ("auto", {})}
+    settings |= {f"{most} partners": (most, {}) for most in flags.partners}
+    settings |= {f"guide {weight:g}": ("auto", {"guide_after": 0, "guide_weight": weight}) for weight in flags.guides}
+    taus = {name: [] for name in settings}
+    shuffled, truths = shuffle_documents(documents, flags.seed)
+    for start in range(0, len(shuffled), flags.batch_size):
+        batch, references = shuffled[start : start + flags.batch_size], truths[start : start + flags.batch_size]
+        with each_pair_read_once(orderer, list(itertools.chain(*batch)), flags.cache):
+            for name, (most, guide) in settings.items():
+                with mock.patch.dict(vars(orderer._tuned.config), guide):
+                    found = orderer(batch, max_partners=most, batch_size=len(batch))
+                for document, truth, result in zip(batch, references, found, strict=True):
+                    taus[name].append(ordering_metrics([result["order"]], [truth], [document])["kendall_tau"])
+    return taus
+
+
 def quality(flags):
-    orderer = pipeline("sentence-ordering", model=flags.model)
-    measured = {name: [] for name in ["all", *flags.partners, "all, unguided", "random order"]}
-    for document, truth in zip(*shuffle_documents(long_documents(flags), flags.seed), strict=True):
-        with each_pair_read_once(orderer, document, flags.cache):
-            orders = [orderer(document, max_partners=most)["order"] for most in [None, *flags.partners]]
-            with mock.patch.object(pointers, "_GUIDE_WEIGHT", 0):
-                orders.append(orderer(document, max_partners=None)["order"])
-        for found, order in zip(measured.values(), [*orders, range(len(document))], strict=True):
-            found.append(ordering_metrics([order], [truth], [document], extended=True))
-    taus = {name: [one["kendall_tau"] for one in found] for name, found in measured.items()}
+    warnings.simplefilter("ignore")
+    orderer, documents = pipeline("sentence-ordering", model=flags.model), long_documents(flags)
+    columns = [taus_by_setting(orderer, [one[:size] for one in documents], flags) for size in flags.sentences]
 
-    def estimate(values):
-        return f"{statistics.fmean(values):.3f} ± {statistics.stdev(values) / len(values) ** 0.5:.3f}"
+    def cell(taus, name):
+        gaps = [one - other for one, other in zip(taus[name], taus["as saved"], strict=True)]
+        return f"{statistics.fmean(taus[name]):.3f} ± {statistics.stdev(gaps) / len(gaps) ** 0.5:.3f}"
 
-    print(f"{len(taus['all'])} documents of {flags.sentences} sentences: means and their standard errors.\n")
-    print("| partners | τ | against all pairs | `rouge_2` |\n" + "| --- " * 4 + "|")
-    for name, found in taus.items():
-        gaps = [one - other for one, other in zip(found, taus["all"], strict=True)]
-        neighbours = statistics.fmean(one["rouge_2"] for one in measured[name])
-        print(f"| {name} | {estimate(found)} | {estimate(gaps)} | {neighbours:.3f} |")
+    print(f"Mean τ on {len(documents)} documents, ± the standard error of its difference from the first row.\n")
+    print(f"| | {' | '.join(f'cut to {size}' for size in flags.sentences)} |\n{'| --- ' * (len(columns) + 1)}|")
+    for name in columns[0]:
+        print(f"| {name} | {' | '.join(cell(taus, name) for taus in columns)} |")
 
 
 def time_document(model, document):
@@ -93,7 +96,7 @@ def time_document(model, document):
 
 
 def cost(flags):
-    sentences = list(itertools.chain.from_iterable(joined_records(flags.data, flags.split, flags.sentences)))
+    sentences = list(itertools.chain.from_iterable(long_documents(flags)))
     # A seeded sample, so that both documents have sentences of like length.
     sentences = random.Random(flags.seed).sample(sentences, max(flags.sizes))
     for size in flags.sizes:
@@ -105,12 +108,14 @@ def cost(flags):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=["quality", "cost"])
-    parser.add_argument("data", type=Path, help="a folder of domains, whose records of one `source` follow each other")
+    parser.add_argument("data", type=Path, help="a folder of domains of whole documents")
     parser.add_argument("--model")
     parser.add_argument("--split", default="validation")
-    parser.add_argument("--sentences", type=int, default=60)
+    parser.add_argument("--sentences", type=int, nargs="+", default=[60])
     parser.add_argument("--documents", type=int, default=12)
-    parser.add_argument("--partners", type=int, nargs="+", default=[8, 16, 24, 32, 40])
+    parser.add_argument("--partners", type=int, nargs="*", default=[8, 10, 16, 24])
+    parser.add_argument("--guides", type=float, nargs="*", default=[0, 0.5, 1, 2, 4, 8])
+    parser.add_argument("--batch-size", type=int, default=1)
     parser.add_argument("--cache", type=Path, help="keeps the pairs' vectors for a rerun with the same weights")
     parser.add_argument("--sizes", type=int, nargs="+", default=[20, 200])
     parser.add_argument("--seed", type=int, default=42)

@@ -110,7 +110,9 @@ class TunedPath:
         if config.sentence_encoder_type == "joint":
             token_layers = tokens * layers
         else:
-            token_layers = 2 * tokens * shared + (counts - 1) * (2 * tokens - counts) * (layers - shared)
+            partners = (counts - 1).clamp(max=config.max_partners or counts.max())
+            paired = partners * (2 * tokens - counts) / (2 if config.pair_directions == "one" else 1)
+            token_layers = 2 * tokens * shared + paired * (layers - shared)
         return product_operations(config.encoder_config, int(token_layers.sum()), self.spec)
 
 
