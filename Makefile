@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 FLOORS := .venv-floors
+# Each process takes a gigabyte.
+PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: install demo test test-floors lint format
+.PHONY: install demo test test-floors lint format docs
 
 install: .venv/installed
 
@@ -19,12 +21,16 @@ demo: install
 	@$(BIN)/berson order examples/story.txt
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest $(PARALLEL)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: install
+	$(BIN)/mkdocs build --strict
 
 format: install
 	$(BIN)/ruff format .
@@ -35,4 +41,4 @@ test-floors:
 	$(PYTHON) -m venv $(FLOORS)
 	$(FLOORS)/bin/pip install --quiet --editable ".[dev,int8]" \
 		$$(sed -nE 's/^ +(accelerate|datasets|huggingface_hub|torch|transformers)>=([0-9.]+).*/\1==\2.*/p' setup.cfg)
-	$(FLOORS)/bin/pytest
+	$(FLOORS)/bin/pytest $(PARALLEL)

@@ -1,5 +1,6 @@
 """Puts shuffled sentences back in order. Importing this registers the "sentence-ordering" task and the Auto classes."""
 
+import importlib
 import os
 import sys
 
@@ -10,10 +11,20 @@ __all__ = [
     "BersonForSentenceOrdering",
     "BersonProcessor",
     "DataCollatorForSentenceOrdering",
+    "Decoder",
+    "ParagraphEncoder",
+    "RankingLoss",
+    "ScoreCursor",
+    "SentenceEncoder",
     "SentenceOrderingPipeline",
+    "Setting",
+    "Vectors",
+    "list_presets",
     "load_documents",
     "ordering_metrics",
     "pipeline",
+    "register",
+    "register_preset",
 ]
 
 
@@ -25,11 +36,31 @@ def _is_the_command() -> bool:
     return os.path.basename(program) in ("berson", "berson.exe")
 
 
+def __getattr__(name: str) -> object:
+    """For what the command imports, such as a user's parts, and for a user's own script named `berson`."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("._api", __name__), name)
+
+
 if not _is_the_command():
-    from .configuration import BersonConfig
-    from .data import load_documents
-    from .evaluation import ordering_metrics
-    from .modeling import BersonForSentenceOrdering
-    from .pipelines import SentenceOrderingPipeline
-    from .processing import BersonProcessor, DataCollatorForSentenceOrdering
-    from .registration import pipeline
+    from ._api import (
+        BersonConfig,
+        BersonForSentenceOrdering,
+        BersonProcessor,
+        DataCollatorForSentenceOrdering,
+        Decoder,
+        ParagraphEncoder,
+        RankingLoss,
+        ScoreCursor,
+        SentenceEncoder,
+        SentenceOrderingPipeline,
+        Setting,
+        Vectors,
+        list_presets,
+        load_documents,
+        ordering_metrics,
+        pipeline,
+        register,
+        register_preset,
+    )

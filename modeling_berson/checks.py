@@ -1,20 +1,50 @@
-"""Checks of what a caller passes."""
+"""Checks of what a caller passes, and the errors that tell a user's mistake from a bug."""
 
+import contextlib
 import difflib
+import os
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+# A folder, a file or a Hub id.
+Name = str | os.PathLike[str]
 
-def check_names(given: Any, known: list[str], kind: str) -> None:
+
+class UsageError(ValueError):
+    """A mistake in an input or a setting. Its message names the cause and the mend."""
+
+
+class UsageTypeError(TypeError):
+    """Likewise, for a value of the wrong type."""
+
+
+@contextlib.contextmanager
+def refusals(subject: str) -> Iterator[None]:
+    """For a call that hands a user's values to a library, whose refusal is then the user's to mend."""
+    try:
+        yield
+    except (UsageError, UsageTypeError):
+        raise
+    except (ValueError, TypeError) as error:
+        raise (UsageError if isinstance(error, ValueError) else UsageTypeError)(f"{subject}: {error}") from error
+
+
+def check_names(given: Iterable[object], known: Collection[str], kind: str) -> None:
     """Refuse a name that is not known, and suggest the nearest that is."""
     for name in given:
         if name not in known:
             nearest = difflib.get_close_matches(str(name), known, n=1)
-            raise ValueError(f"Unknown {kind} {name!r}." + (f" Did you mean {nearest[0]!r}?" if nearest else ""))
+            raise UsageError(f"Unknown {kind} {name!r}." + (f" Did you mean {nearest[0]!r}?" if nearest else ""))
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise UsageError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:
     if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+        raise UsageTypeError(f"{name} must be a whole number, not {value!r}.")
     if value < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}.")
+        raise UsageError(f"{name} must be at least {least}, not {value}.")
     return int(value)

@@ -1,37 +1,39 @@
 """`pipeline("sentence-ordering")`."""
 
+import copy
 import dataclasses
 import functools
 import itertools
-import os
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
-from transformers import Pipeline
+from huggingface_hub import CommitInfo
+from torch.utils.data import DataLoader
+from transformers import Pipeline, PreTrainedTokenizerBase
 
-from .batching import batches
-from .configuration import NOT_A_CHECKPOINT, check_sentence_length, has_pair_head
-from .critic import CANDIDATES, Critic
-from .documents import Document, read_inputs
-from .inference import resolve_backend, resolve_dtype, tuned_copy
+from .checks import Name, UsageError, UsageTypeError
+from .configuration import NOT_A_CHECKPOINT
+from .inference.critic import CANDIDATES, Critic
+from .inference.tasks import Ordering, Task, insert, order, score
+from .inference.tuning import resolve_backend, resolve_dtype, tuned_copy
+from .inputs.batching import batches
+from .inputs.documents import Document, is_dataset, read_inputs
+from .inputs.options import CallOptions
 from .modeling import BersonForSentenceOrdering
-from .options import Options
+from .persistence.lora import merged
+from .persistence.saving import staging
 from .processing import BersonProcessor, is_unreadable
-from .saving import staging
-from .tasks import insert, judge, order
-
-Task = Callable[[Any, list[Document], Any, Options], list[Any]]
 
 
 class SentenceOrderingPipeline(Pipeline):
     """Puts the sentences of a document, or of many, in order.
 
     It runs a copy of the model's weights, made when it is built and tuned for the device. The model passed in is never
-    changed, and later changes to it need a new pipeline.
+    changed, and later changes to it need a new pipeline. Adapters of peft are merged, in a copy.
 
     Args:
         dtype: "auto" is half precision where the hardware has it. "float32" is the exact path.
@@ -46,19 +48,20 @@ class SentenceOrderingPipeline(Pipeline):
 
     def __init__(
         self,
-        model: Any,
-        tokenizer: Any = None,
+        model: torch.nn.Module,
+        tokenizer: PreTrainedTokenizerBase | None = None,
         *,
-        dtype: Any = "auto",
+        dtype: str | torch.dtype | None = "auto",
         backend: str = "auto",
-        critic: str | os.PathLike | None = None,
+        critic: Name | None = None,
         **kwargs: Any,
     ) -> None:
+        model = merged(model) if isinstance(model, torch.nn.Module) else model
         if not isinstance(model, BersonForSentenceOrdering):
             found = getattr(getattr(model, "config", None), "model_type", type(model).__name__)
-            raise ValueError(NOT_A_CHECKPOINT.format(found=found))
+            raise UsageError(NOT_A_CHECKPOINT.format(found=found))
         if tokenizer is None:
-            raise ValueError("The pipeline needs the model's tokenizer: pass tokenizer=... beside model=....")
+            raise UsageError("The pipeline needs the model's tokenizer: pass tokenizer=... beside model=....")
         super().__init__(_StaysPut(model, kwargs.get("device")), tokenizer, **({"task": "sentence-ordering"} | kwargs))
         self.model = model
         self._backend = resolve_backend(backend, model, self.device, dtype)
@@ -67,16 +70,16 @@ class SentenceOrderingPipeline(Pipeline):
         self._tuned = tuned_copy(model, self.device, self._dtype, self._backend)
         self._processor = BersonProcessor(tokenizer, self._tuned.config)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         # Packed and compiled weights cannot be pickled, as a pool of workers needs, but they can be made again.
         return {name: value for name, value in vars(self).items() if name != "_tuned"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         self.__dict__.update(state)
         self._tuned = tuned_copy(self.model, self.device, self._dtype, self._backend)
 
     @property
-    def dtype(self) -> Any:
+    def dtype(self) -> torch.dtype:
         return self._dtype
 
     def __call__(self, inputs: Any, **options: Any) -> Any:
@@ -89,16 +92,17 @@ class SentenceOrderingPipeline(Pipeline):
 
         Args:
             inputs: A document is a list of sentences, a string of running text, `{"sentences": [...]}` or
-                `{"text": ...}`, and gives an `Ordering`. A list of lists or of dicts gives a list. A generator, a
-                `Dataset` or one of its columns gives an iterator.
-            options: `top_k`, `fixed`, `before`, `return_pairwise`, `language`, `unit`, `num_beams`, `batch_size`, and
-                the limits `max_sentence_length`, `max_partners`, `max_sentences` and `max_characters`.
+                `{"text": ...}`, and gives an `Ordering`. A list of lists or of dicts gives a list. A generator, or
+                any dataset or column with a length and items by number, gives an iterator.
+            options: `top_k`, `fixed`, `before`, `return_pairwise`, `language`, `unit`, `num_beams`, `batch_size`,
+                `num_workers`, and the limits `max_sentence_length`, `max_partners`, `max_sentences` and
+                `max_characters`.
         """
-        checked = self._options(options)
-        return self._answer(order, read_inputs(inputs, checked), checked)
+        checked = self.resolve_options(options)
+        return self._answer(order, _read(inputs, checked), checked)
 
     def score(self, sentences: Any, **options: Any) -> Any:
-        """Judge the order as given against other orders of the same sentences, and give a `Judgement`.
+        """Judge the order as given against other orders of the same sentences, and give a `OrderScore`.
 
         >>> from transformers import pipeline
         >>> pipeline("sentence-ordering").score("It began to rain. So they ran inside.")["coherence"] > 0.5
@@ -106,8 +110,8 @@ class SentenceOrderingPipeline(Pipeline):
 
         It takes many documents as a call does. `top_k` adds the best orders, as `alternatives`.
         """
-        checked = self._options(options, unused=("return_pairwise",))
-        return self._answer(judge, read_inputs(sentences, checked), checked)
+        checked = self.resolve_options(options, unused=("return_pairwise",))
+        return self._answer(score, _read(sentences, checked), checked)
 
     def insert(self, sentences: Any, new: str, **options: Any) -> Any:
         """Find where `new` fits in a text whose order stands, and give an `Insertion`.
@@ -120,55 +124,62 @@ class SentenceOrderingPipeline(Pipeline):
         It takes many documents as a call does. `top_k` gives a list of the best places.
         """
         if not isinstance(new, str):
-            raise TypeError(f"The new sentence must be a string, not {new!r:.40}. Call insert(sentences, new).")
-        checked = self._options(options, unused=("return_pairwise", "fixed", "before"))
+            raise UsageTypeError(f"The new sentence must be a string, not {new!r:.40}. Call insert(sentences, new).")
+        checked = self.resolve_options(options, unused=("return_pairwise", "fixed", "before"))
         extended = functools.partial(Document.followed_by, new=new, options=checked)
-        given: Any = read_inputs(sentences, checked)
-        documents: Any = extended(given) if isinstance(given, Document) else map(extended, given)
+        given = _read(sentences, checked)
+        if isinstance(given, Document):
+            return self._answer(insert, extended(given), checked)
+        documents = map(extended, given)
         return self._answer(insert, list(documents) if isinstance(given, list) else documents, checked)
 
-    def _options(self, given: dict[str, Any], unused: tuple[str, ...] = ()) -> Options:
+    def resolve_options(self, given: dict[str, Any], unused: tuple[str, ...] = ()) -> CallOptions:
+        """A call's options over the pipeline's own, checked against the model."""
         for name in unused:
             if given.get(name):
-                raise ValueError(f"{name} applies only to ordering. Leave it out.")
-        stated = {name: value for name, value in given.items() if value is not None or name != "batch_size"}
+                raise UsageError(f"{name} applies only to ordering. Leave it out.")
+        own = {"batch_size": self._batch_size, "num_workers": self._num_workers}
+        stated = {name: value for name, value in given.items() if value is not None or name not in own}
         defaults = {name: value for name, value in self._forward_params.items() if name not in unused}
-        options = Options.of({"batch_size": self._batch_size} | defaults | stated)
+        options = CallOptions.of(own | defaults | stated)
         config = self._tuned.config
         options.max_sentence_length = options.max_sentence_length or config.max_sentence_length
-        check_sentence_length(options.max_sentence_length, config.encoder_config)
-        if options.return_pairwise and not has_pair_head(config):
-            raise ValueError(
+        self._tuned.sentence_encoder.check_sentence_length(options.max_sentence_length, config.backbone)
+        if options.return_pairwise and not self._tuned.decoder.has_pair_head:
+            raise UsageError(
                 f"return_pairwise needs a trained pair head, and this {config.decoder_type!r} model has none. Leave "
                 'it out, or use a model with a preset such as "berson".'
             )
         return options
 
-    def _answer(self, task: Task, documents: Any, options: Options) -> Any:
-        def stream(documents: Iterable[Document]) -> Iterator[Any]:
-            tally: Counter[str] = Counter()
-            yield from self._stream(task, documents, options, tally)
-            warn_of_cuts(tally, options)
+    def _answer(self, task: Task, documents: Document | Iterable[Document], options: CallOptions) -> object:
+        def stream(documents: Iterable[Document]) -> Iterator:
+            truncation_counts: Counter[str] = Counter()
+            yield from self.stream(task, documents, options, truncation_counts)
+            warn_of_cuts(truncation_counts, options)
 
         if isinstance(documents, Document):
             [result] = stream([documents])
             return result
         return list(stream(documents)) if isinstance(documents, list) else stream(documents)
 
-    def _stream(self, task: Task, documents: Iterable[Document], options: Options, tally: Counter) -> Iterator[Any]:
+    def stream(
+        self, task: Task, documents: Iterable[Document], options: CallOptions, truncation_counts: Counter
+    ) -> Iterator:
+        """A result for each document, a batch at a time."""
         for batch in batches(documents, options.batch_size, on_cpu=self.device.type == "cpu"):
             yield from self.postprocess(
-                self.forward(self.preprocess(batch, options, tally), task=task, options=options)
+                self.forward(self.preprocess(batch, options, truncation_counts), task=task, options=options)
             )
 
-    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
-        Options.of(options)
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict, dict, dict]:
+        CallOptions.of(options)
         return {}, options, {}
 
-    def preprocess(self, documents: list[Document], options: Any, tally: Counter) -> dict[str, Any]:
+    def preprocess(self, documents: list[Document], options: CallOptions, truncation_counts: Counter) -> dict:
         texts = [document.sentences for document in documents]
-        tensors, cut = self._processor._process(texts, options.max_sentence_length)
-        tally.update(cut=cut, read=sum(map(len, texts)))
+        tensors, cut = self._processor.encode(texts, options.max_sentence_length)
+        truncation_counts.update(cut=cut, read=sum(map(len, texts)))
         unknown = self.tokenizer.unk_token_id
         suspects = itertools.compress(texts, [unknown is not None and unknown in ids for ids in tensors.input_ids])
         if any(is_unreadable(text, self.tokenizer) for text in suspects):
@@ -179,19 +190,19 @@ class SentenceOrderingPipeline(Pipeline):
             )
         return {"documents": documents, "tensors": tensors}
 
-    def _forward(self, batch: dict[str, Any], task: Task, options: Options) -> dict[str, Any]:
+    def _forward(self, batch: dict, task: Task, options: CallOptions) -> dict[str, list]:
         inputs = self._tuned, batch["documents"], batch["tensors"]
         if self._critic is None or task is not order:
             return {"results": task(*inputs, options)}
         # All of the critic's candidates but one may fall below orders that it did not read.
         wider = dataclasses.replace(options, top_k=(options.top_k or 1) + CANDIDATES - 1)
-        reranked = map(self._critic.rerank, order(*inputs, wider))
+        reranked = map(self._critic.rerank, cast(list[list[Ordering]], order(*inputs, wider)))
         return {"results": [orders[: options.top_k] if options.top_k else orders[0] for orders in reranked]}
 
-    def postprocess(self, outputs: dict[str, Any]) -> list[Any]:
+    def postprocess(self, outputs: dict[str, list]) -> list:
         return outputs["results"]
 
-    def save_pretrained(self, save_directory: str | os.PathLike, **kwargs: Any) -> None:
+    def save_pretrained(self, save_directory: Name, **kwargs: Any) -> None:
         """Save the model and its tokenizer: both, or neither if it is interrupted."""
         if kwargs.get("push_to_hub"):
             kwargs.setdefault("repo_id", Path(save_directory).resolve().name)
@@ -199,7 +210,7 @@ class SentenceOrderingPipeline(Pipeline):
             self.tokenizer.save_pretrained(folder)
             self.model.save_pretrained(folder, **kwargs)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+    def push_to_hub(self, repo_id: str, **options: Any) -> CommitInfo:
         """Upload the weights, config, tokenizer, card and code, in one commit."""
         return self.model.push_to_hub(repo_id, tokenizer=self.tokenizer, **options)
 
@@ -207,20 +218,29 @@ class SentenceOrderingPipeline(Pipeline):
 class _StaysPut:
     """Stands in for the model while `Pipeline.__init__` chooses a device, which it would move the model to."""
 
-    def __init__(self, model: BersonForSentenceOrdering, asked: Any) -> None:
+    def __init__(self, model: BersonForSentenceOrdering, asked: int | str | torch.device | None) -> None:
         # Among several processes, `Pipeline` takes the model's device in place of the one that was asked for.
         is_accelerator_index = isinstance(asked, int) and asked >= 0 and torch.accelerator.is_available()
         is_named = isinstance(asked, str | torch.device)
-        self.device = torch.device(asked) if is_named or is_accelerator_index else model.device
+        self.device = torch.device(asked or 0) if is_named or is_accelerator_index else model.device
 
-    def to(self, device: Any) -> None:
+    def to(self, device: torch.device) -> None:
         pass
 
 
-def warn_of_cuts(tally: Counter, options: Options) -> None:
-    if tally["cut"]:
+def _read(inputs: Any, options: CallOptions) -> Document | list[Document] | Iterator[Document]:
+    if options.num_workers and is_dataset(inputs):
+        # The workers fetch items, and leave them as they are.
+        loader = DataLoader(inputs, batch_size=None, num_workers=options.num_workers, collate_fn=copy.copy)
+        inputs = (item for item in loader)
+    return read_inputs(inputs, options)
+
+
+def warn_of_cuts(truncation_counts: Counter, options: CallOptions) -> None:
+    if cut := truncation_counts["cut"]:
+        read = truncation_counts["read"]
         warnings.warn(
-            f"{tally['cut']} of {tally['read']} {options.unit}s ran over {options.max_sentence_length} word pieces, so "
+            f"{cut} of {read} {options.unit}s ran over {options.max_sentence_length} word pieces, so "
             "the model read only their beginning and end. The results hold them whole. To read more, raise "
             "max_sentence_length (--max-sentence-length in the shell).",
             stacklevel=1,

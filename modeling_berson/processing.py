@@ -2,16 +2,20 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import torch
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
+from .bundled import locate
+from .checks import Name, UsageError, UsageTypeError
 from .configuration import BersonConfig
-from .documents import as_sentences
-from .list_labels import without_labels
-
-PADDING = -100
+from .inputs.batching import PADDING
+from .inputs.documents import as_sentences
+from .inputs.list_labels import without_labels
+from .persistence.loading import hub_options, load_tokenizer, loading
+from .persistence.lora import peft_base
 
 
 class BersonProcessor:
@@ -28,21 +32,42 @@ class BersonProcessor:
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: BersonConfig) -> None:
         if tokenizer.cls_token_id is None or tokenizer.sep_token_id is None:
-            raise ValueError("The tokenizer has no [CLS] or no [SEP] token. Use a BERT-style encoder's tokenizer.")
+            raise UsageError("The tokenizer has no [CLS] or no [SEP] token. Use a BERT-style encoder's tokenizer.")
         # Given a folder without tokenizer files, transformers builds one that reads every word as unknown.
         if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise ValueError(f"The tokenizer of {tokenizer.name_or_path} has no words. Save its tokenizer there too.")
+            raise UsageError(f"The tokenizer of {tokenizer.name_or_path} has no words. Save its tokenizer there too.")
         self.tokenizer = tokenizer
         self.config = config
 
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Name, **kwargs: Any) -> Self:
+        """A checkpoint's processor, as `AutoProcessor.from_pretrained` gives it."""
+        name, options = locate(pretrained_model_name_or_path), hub_options(kwargs) | {"token": kwargs.get("token")}
+        with loading(name):
+            if base := peft_base(name, **options):
+                return cls.from_pretrained(base, token=options["token"])
+            config = BersonConfig.from_pretrained(name, **options)
+        return cls(load_tokenizer(name, **options, config=config), config)
+
+    @classmethod
+    def register_for_auto_class(cls, auto_class: str = "AutoProcessor") -> None:
+        """`AutoProcessor` calls this of a checkpoint's own code, which is saved with the model."""
+
+    def save_pretrained(self, save_directory: Name, **kwargs: Any) -> None:
+        """Save the tokenizer, and the config unless a model's is there."""
+        self.tokenizer.save_pretrained(save_directory, **kwargs)
+        if not Path(save_directory, "config.json").exists():
+            self.config.save_pretrained(save_directory)
+
     def __call__(self, documents: Iterable[Iterable[str]]) -> BatchEncoding:
         texts = [as_sentences(document, f"Document {index}") for index, document in enumerate(documents)]
-        return self._process(texts, self.config.max_sentence_length)[0]
+        return self.encode(texts)[0]
 
-    def _process(self, texts: list[list[str]], limit: int) -> tuple[BatchEncoding, int]:
+    def encode(self, texts: list[list[str]], limit: int | None = None) -> tuple[BatchEncoding, int]:
         """The tensors, and how many sentences were cut to `limit`."""
         if not texts:
-            raise ValueError("There are no documents. Pass a list of documents, each a list of sentences.")
+            raise UsageError("There are no documents. Pass a list of documents, each a list of sentences.")
+        limit = limit or int(self.config.max_sentence_length)
         bare = list(map(without_labels, texts))
         pieces = self._tokenize({sentence for document in bare for sentence in document})
         tokens = {sentence: self._frame(ids, limit) for sentence, ids in pieces.items()}
@@ -82,7 +107,8 @@ class BersonProcessor:
         if len(ids) > limit:
             ending = limit // 4
             ids = ids[: limit - ending] + ids[len(ids) - ending :]
-        placeholder = self.tokenizer.unk_token_id or self.tokenizer.sep_token_id
+        unknown = self.tokenizer.unk_token_id
+        placeholder = self.tokenizer.sep_token_id if unknown is None else unknown
         # XLM-R's tokenizer finds its special tokens in text even when told not to.
         frame = self.tokenizer.cls_token_id, self.tokenizer.sep_token_id
         words = [placeholder if piece in frame else piece for piece in ids]
@@ -99,13 +125,13 @@ class DataCollatorForSentenceOrdering:
     def __init__(self, processor: BersonProcessor | PreTrainedTokenizerBase, config: BersonConfig | None = None):
         if not isinstance(processor, BersonProcessor):
             if config is None:
-                raise TypeError("Pass the config too: DataCollatorForSentenceOrdering(tokenizer, model.config).")
+                raise UsageTypeError("Pass the config too: DataCollatorForSentenceOrdering(tokenizer, model.config).")
             processor = BersonProcessor(processor, config)
         self.processor = processor
         # `Trainer` looks here for a tokenizer to save with each checkpoint.
         self.tokenizer = processor.tokenizer
 
-    def __call__(self, records: Sequence[Mapping[str, Any] | Sequence[str]]) -> BatchEncoding:
+    def __call__(self, records: Sequence[Mapping[str, object] | Sequence[str]]) -> BatchEncoding:
         documents = [as_sentences(record, f"Record {index} of the batch") for index, record in enumerate(records)]
         # Sorting by fingerprint hides the true order as a shuffle would, and leaves no random state to resume.
         shown = [sorted(range(len(document)), key=lambda i: fingerprint(document[i])) for document in documents]
@@ -116,7 +142,7 @@ class DataCollatorForSentenceOrdering:
         return batch
 
 
-def is_unreadable(sentences: list[str], tokenizer: Any) -> bool:
+def is_unreadable(sentences: list[str], tokenizer: PreTrainedTokenizerBase) -> bool:
     """Whether most letters become the unknown token. Counting tokens would not do: one may stand for a whole line."""
     text = _without_surrogates(" ".join(sentences))
     pieces = tokenizer(

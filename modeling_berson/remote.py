@@ -3,5 +3,6 @@
 from .configuration import BersonConfig
 from .modeling import BersonForSentenceOrdering
 from .pipelines import SentenceOrderingPipeline
+from .processing import BersonProcessor
 
-__all__ = ["BersonConfig", "BersonForSentenceOrdering", "SentenceOrderingPipeline"]
+__all__ = ["BersonConfig", "BersonForSentenceOrdering", "BersonProcessor", "SentenceOrderingPipeline"]

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from .constraints import Constraints
-from .decoders import Cursor
+from .inputs.constraints import Constraints
+from .parts import Cursor
 
 # Beams for each text, where `before` tells identical sentences apart and so one text can be reached in several ways.
 _WAYS = 4
@@ -78,16 +78,16 @@ class TextWalk:
 
 
 class Rules:
-    """Which sentences may come next so that an allowed order is still left. `slots` renumbers the constraints' own."""
+    """Which sentences may come next so that an allowed order is still left. Constraints count as the input does."""
 
-    def __init__(self, walk: TextWalk, constraints: Sequence[Constraints | None] = (), slots: Tensor | None = None):
+    def __init__(self, walk: TextWalk, constraints: Sequence[Constraints | None], canonical_indices: Tensor) -> None:
         self.walk = walk
         earliest = torch.zeros(walk.same_text.shape[:2], dtype=torch.long)
         latest = torch.full_like(earliest, earliest.shape[1] - 1)
         precedes, is_named = torch.zeros(walk.same_text.shape, dtype=torch.bool), earliest.bool()
         for row, given in enumerate(constraints):
-            if given and slots is not None:
-                own = slots[row, : len(given.latest)].cpu()
+            if given:
+                own = canonical_indices[row, : len(given.latest)].cpu()
                 earliest[row, own], latest[row, own] = torch.tensor(given.earliest), torch.tensor(given.latest)
                 is_named[row, own[list(given.named)]] = True
                 precedes[row][own[torch.tensor(given.before, dtype=torch.long).view(-1, 2)].unbind(1)] = True

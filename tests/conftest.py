@@ -17,6 +17,8 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_PROGRESS_BARS="1",
     no_proxy="127.0.0.1",
+    # Tests run side by side, and tensors this small gain nothing from threads.
+    OMP_NUM_THREADS="1",
 )
 
 import json
@@ -27,16 +29,14 @@ import sys
 from pathlib import Path
 
 import pytest
-import torch
 from accelerate.state import AcceleratorState
 from huggingface_hub import constants
 from tiny import HEAD, build_model, save_backbone, staged_documents, training_flags, word_tokenizer, write_documents
 
 from modeling_berson import BersonProcessor
 from modeling_berson.cli import main
-
-# Tensors this small gain nothing from threads.
-torch.set_num_threads(1)
+from modeling_berson.parts import PARTS
+from modeling_berson.presets import PRESETS
 
 
 @pytest.fixture(autouse=True)
@@ -139,3 +139,14 @@ def _free_port():
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
         return listener.getsockname()[1]
+
+
+@pytest.fixture
+def own_registry():
+    """What a test registers is forgotten after it."""
+    tables = [PRESETS, *PARTS.values()]
+    copies = list(map(dict, tables))
+    yield
+    for table, copy in zip(tables, copies, strict=True):
+        table.clear()
+        table.update(copy)

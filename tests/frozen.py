@@ -11,7 +11,6 @@ from pathlib import Path
 from tiny import STORY, WORDS
 
 from modeling_berson import pipeline
-from modeling_berson.configuration import has_pair_head
 
 # Longer than 33 sentences, so that pairs are left unread and the pointer is guided.
 LONG = [" ".join(random.Random(seed).sample(WORDS, 4)) for seed in range(36)]
@@ -24,7 +23,7 @@ def results(folder):
         found[f"{name} top_k"] = orderer(document, top_k=2)
         found[f"{name} score"] = orderer.score(document, top_k=1)
         found[f"{name} insert"] = orderer.insert(document, "the rain came", top_k=2)
-        if has_pair_head(orderer.model.config):
+        if orderer.model.decoder.has_pair_head:
             found[f"{name} pairwise"] = orderer(document, return_pairwise=True)["pairwise"][:4]
     return _without_text(found)
 

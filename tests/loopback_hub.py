@@ -151,7 +151,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.reply({"error": "No such file"}, 404, error="EntryNotFound")
         self.reply(self.repository.files(revision)[path])
 
-    routes = {  # noqa: RUF012
+    routes = {
         "POST /api/repos/create": create,
         "POST /api/validate-yaml": lambda self: self.reply({}),
         f"POST /api/models/{_REPO}/branch/(?P<branch>.+)": branch,

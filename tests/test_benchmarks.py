@@ -95,12 +95,14 @@ def test_the_levers_average_weights_and_choose_by_expected_tau(model, tmp_path, 
     assert levers.best_expected_tau(beam)["order"] == (1, 0, 2)
 
 
-def test_the_levers_measure_a_model_against_the_first(checkpoint, corpus, monkeypatch, capsys):
+def test_the_levers_measure_a_model_against_the_first(checkpoint, corpus, train, tmp_path, monkeypatch, capfd):
+    train(tmp_path, model=checkpoint, learning_rate=3e-3, eval_strategy="no")
     monkeypatch.syspath_prepend(BENCHMARKS)
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(sys, "argv", ["levers.py", str(corpus), checkpoint, checkpoint])
+    monkeypatch.setattr(sys, "argv", ["levers.py", str(corpus), checkpoint, checkpoint, str(tmp_path)])
     importlib.import_module("levers").main()
-    rows = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[4:]]
-    assert [row[1] for row in rows] == ["most probable", "expected τ"] * 2
+    rows = [line.split(" | ") for line in capfd.readouterr().out.splitlines()[4:]]
+    assert [row[1] for row in rows] == ["most probable", "expected τ"] * 3
     assert rows[2][2] == "+0.0 (+0.0, +0.0)" != rows[0][2]
     assert rows[3] == rows[1]
+    assert float(rows[4][2].split()[0]) > 10

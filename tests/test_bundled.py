@@ -10,7 +10,7 @@ import pytest
 from huggingface_hub import ModelCard
 
 from modeling_berson import bundled, pipeline
-from modeling_berson.card import true_card
+from modeling_berson.persistence.card import true_card
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = (ROOT / "examples/story.txt").read_text(encoding="utf-8").splitlines()

@@ -6,7 +6,9 @@ import pytest
 from tiny import staged_documents, write_documents
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LINKED = [ROOT / "README.md", ROOT / "CONTRIBUTING.md"]
+# test_extending.py runs the examples of that page, which register parts.
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/extending.md"})]
 
 
 def blocks(page, language):
@@ -19,10 +21,10 @@ def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
     parts = {"albert/albert-base-v2": backbone, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
-    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC", "runs/open"], corpus)
+    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "runs/corpus"], corpus)
 
     def swap(text):
-        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper)", checkpoint, text)
+        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper|converted)", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
     return swap
@@ -42,6 +44,8 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     if words[0] == "train":
         words += ["--minutes", "0.01"] if "--minutes" in words else ["--max-steps", "1"]
+        words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
+        words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
     if words[0] == "compare":
@@ -55,8 +59,9 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
     assert status == 0, err
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", LINKED, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
+    """`make docs` checks those of the manual."""
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / file if file else page
         assert target.exists(), file

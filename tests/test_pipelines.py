@@ -163,7 +163,7 @@ def test_a_gpu_is_used_in_half_precision_and_the_callers_model_stays_put(model, 
 
 @pytest.mark.parametrize("document", [["天开始下雨了。", "他们跑进屋里。"], ["बारिश होने लगी।", "it वे अंदर भाग गए।"]])
 def test_text_that_the_tokenizer_cannot_read_gets_a_warning(document, model, tokenizer):
-    with pytest.warns(UserWarning, match="order means nothing.*--encoder"):
+    with pytest.warns(UserWarning, match="order means nothing.*multilingual"):
         SentenceOrderingPipeline(model, tokenizer)([STORY, document])
 
 

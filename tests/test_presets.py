@@ -7,13 +7,13 @@ from tiny import ALL_PRESETS, STORY, WORDS, build_model, tokenizer_for
 from torch.testing import assert_close
 
 from modeling_berson import BersonProcessor, DataCollatorForSentenceOrdering, SentenceOrderingPipeline, pipeline
-from modeling_berson.configuration import RANKING_LOSSES
-from modeling_berson.pair_decoders import topological_order
-from modeling_berson.ranking import LOSSES
+from modeling_berson.decoders.pairwise import topological_order
+from modeling_berson.parts import PARTS
 
+RANKING_LOSSES = list(PARTS["ranking_loss"])
 SYSTEMS = [
     *({"preset": preset} for preset in ALL_PRESETS),
-    *({"preset": "ranktxnet", "ranking_loss": loss} for loss in RANKING_LOSSES[1:]),
+    *({"preset": "ranktxnet", "ranking_loss": loss} for loss in RANKING_LOSSES if loss != "listmle"),
     {"use_ordered_module": False},
     {"use_unordered_module": False},
     {"pair_loss_weight": 0},
@@ -71,7 +71,7 @@ WORKED = {
 @pytest.mark.parametrize("padding", [[], [7.0, -3.0]])
 def test_a_ranking_loss_gives_the_worked_example(name, padding):
     scores = torch.tensor([[1.0, 2.0, 0.0, *padding]], requires_grad=True)
-    loss = LOSSES[name](scores, torch.arange(scores.shape[1])[None] < 3)
+    loss = PARTS["ranking_loss"][name](None)(scores, torch.arange(scores.shape[1])[None] < 3)
     assert loss.item() == pytest.approx(WORKED[name], abs=1e-5)
     assert not torch.autograd.grad(loss, scores)[0][0, 3:].any()
 

@@ -49,3 +49,10 @@ def test_xlm_rs_special_tokens_are_only_text_too(model):
 def test_a_tokenizer_without_words_is_refused(model):
     with pytest.raises(ValueError, match="has no words"):
         BersonProcessor(BertTokenizer(), model.config)
+
+
+def test_an_unknown_token_may_have_id_zero(model):
+    tokenizer = BertTokenizer(
+        vocab={token: index for index, token in enumerate(["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", "a"])}
+    )
+    assert BersonProcessor(tokenizer, model.config)([[""]])["input_ids"].tolist() == [[[2, 0, 3]]]

@@ -8,12 +8,12 @@ import torch
 from tokenizers import pre_tokenizers
 from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
 
-from modeling_berson import BersonConfig, BersonForSentenceOrdering
-from modeling_berson.configuration import PRESETS as SLOTS
+from modeling_berson import BersonConfig, BersonForSentenceOrdering, list_presets
+from modeling_berson.configuration import preset_settings
 
 FAMILIES = ["bert", "albert", "roberta", "xlm-roberta", "distilbert", "modernbert"]
 PRESETS = ["berson", "berson-shared", "berson-joint"]
-ALL_PRESETS = list(SLOTS)
+ALL_PRESETS = list_presets()
 HEAD = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "dropout": 0, "max_sentence_length": 24}
 
 STORY = ["it began to rain .", "so they ran inside the barn .", "the sun came out .", "they went home , wet and late ."]
@@ -79,7 +79,7 @@ def save_backbone(folder, family="bert", **changes):
 def build_model(family="bert", preset="berson", **settings):
     """A random model with opinions: its orders are far from equally probable."""
     torch.manual_seed(0)
-    config = BersonConfig(encoder_config=backbone_config(family), **(SLOTS[preset] | HEAD | settings))
+    config = BersonConfig(encoder_config=backbone_config(family), **preset_settings(preset, HEAD | settings))
     model = BersonForSentenceOrdering(config).eval()
     with torch.no_grad():
         for name, parameter in model.named_parameters():

@@ -12,12 +12,12 @@ from paths import quiet_workers
 
 from modeling_berson import BersonForSentenceOrdering, SentenceOrderingPipeline, load_documents
 from modeling_berson.bundled import locate
-from modeling_berson.card import table
 from modeling_berson.evaluation.intervals import resample
 from modeling_berson.evaluation.metrics import pairs_in_order
 from modeling_berson.evaluation.outcomes import Outcome, shuffled_cases
 from modeling_berson.evaluation.tables import HEADS, cell
-from modeling_berson.loading import load_tokenizer
+from modeling_berson.persistence.card import table
+from modeling_berson.persistence.loading import load_tokenizer
 
 METRICS = ["macro_accuracy", "accuracy", "pmr", "kendall_tau"]
 BEAMS = 16

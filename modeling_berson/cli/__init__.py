@@ -4,13 +4,16 @@ A command imports torch only once its flags and its first record are known to be
 """
 
 import argparse
+import contextlib
 import importlib
+import logging
 import os
 import sys
 import warnings
-from typing import Any
+from collections.abc import Iterator
 
 from .. import __version__
+from ..checks import UsageError, UsageTypeError
 
 _COMMANDS = {
     "order": "put the sentences of a file in order",
@@ -32,7 +35,7 @@ def main(argv: list[str] | None = None) -> int:
         commands.add_parser(name, help=summary)
     command = parser.parse_args(argv[:1]).command
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _showing_logs():
             warnings.showwarning = _show_warning
             importlib.import_module(f".{command}", __name__).run(argv[1:])
     except BrokenPipeError:
@@ -43,7 +46,7 @@ def main(argv: list[str] | None = None) -> int:
         # Imported late, so that `--help` need not wait for it.
         from huggingface_hub.errors import StrictDataclassError
 
-        is_mistake = isinstance(error, ValueError | TypeError | OSError | StrictDataclassError)
+        is_mistake = isinstance(error, UsageError | UsageTypeError | OSError | StrictDataclassError)
         if os.environ.get("BERSON_TRACEBACK") or not is_mistake:
             raise
         print(f"berson {command}: {' '.join(str(error).split())}", file=sys.stderr)
@@ -53,5 +56,18 @@ def main(argv: list[str] | None = None) -> int:
     return 0
 
 
-def _show_warning(message: Any, *details: Any, **more: Any) -> None:
+@contextlib.contextmanager
+def _showing_logs() -> Iterator[None]:
+    logger, handler = logging.getLogger("modeling_berson"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _show_warning(message: object, *details: object, **more: object) -> None:
     print(f"Warning: {message}", file=sys.stderr)

@@ -6,15 +6,16 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 
-from ..data.records import Reading, Record
+from ..checks import UsageError
+from ..data.records import ReadOptions, Record
 from ..data.sources import Source
-from ..documents import Document
-from ..options import Options
+from ..inputs.documents import Document
+from ..inputs.options import CallOptions
 from .output import Output, check_is_not_input
 from .parsing import Parser, add_model_flags, add_reading_flags, count, given_options
 from .rendering import renderer
 
-Prepare = Callable[[Record, Options], Document]
+Prepare = Callable[[Record, CallOptions], Document]
 
 
 def bulk_parser(command: str, description: str, top_k: str) -> Parser:
@@ -32,7 +33,7 @@ def bulk_parser(command: str, description: str, top_k: str) -> Parser:
 def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
     """`task` names a function of `tasks`."""
     if flags.resume and not flags.output:
-        raise ValueError("--resume goes on with a file. Name it with --output.")
+        raise UsageError("--resume goes on with a file. Name it with --output.")
     check_is_not_input("--output", flags.output, flags.file)
     # Under `accelerate launch`, the main process alone reads and writes.
     if int(os.environ.get("RANK", 0)) and "MASTER_ADDR" in os.environ:
@@ -42,7 +43,7 @@ def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
         return
 
     output, render = Output(task, flags), renderer(task, flags)
-    options, source = Options.of(given_options(flags)), Source(flags.file, Reading.of(flags))
+    options, source = CallOptions.of(given_options(flags)), Source(flags.file, ReadOptions.of(flags))
     pending = output.skip_done(source.prepared(source.choose(flags.split), lambda record: prepare(record, options)))
     # An input that cannot be read at all must not empty an earlier output, nor wait for the model.
     pending = itertools.chain(list(itertools.islice(pending, 1)), pending)

@@ -14,7 +14,7 @@ def run(argv: list[str]) -> None:
     )
     parser.add_argument("--output-dir", "--output_dir", required=True, type=Path)
     parser.add_argument(
-        "--presets", nargs="+", help="presets, ablations or ranktxnet-LOSS (default: all but berson-sparse)"
+        "--presets", nargs="+", help="presets, ablations or ranktxnet-LOSS (default: the 18 of the paper's tables)"
     )
     parser.add_argument("--seeds", "--seed", nargs="+", type=int, default=[42])
     parser.add_argument("--split", default="validation", help="what to evaluate on (default: validation)")
@@ -23,8 +23,8 @@ def run(argv: list[str]) -> None:
 
     from transformers.utils import logging
 
-    from .. import registration  # noqa: F401
-    from ..training.comparison import USUAL_SYSTEMS, Comparison
+    from ..presets import USUAL_SYSTEMS
+    from ..training.comparison import Comparison
 
     logging.disable_progress_bar()
     systems, seeds = list(dict.fromkeys(flags.presets or USUAL_SYSTEMS)), list(dict.fromkeys(flags.seeds))

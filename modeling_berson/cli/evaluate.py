@@ -2,13 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 from ..data.domains import read_domains
-from ..data.records import Reading
+from ..data.records import ReadOptions
 from ..data.sampling import sample
-from ..documents import Document
-from ..options import Options
+from ..inputs.documents import Document
+from ..inputs.options import CallOptions
 from .output import check_is_not_input
 from .parsing import Parser, add_critic_flag, add_model_flags, add_reading_flags, count, given_options
 
@@ -27,14 +26,14 @@ def run(argv: list[str]) -> None:
     add_critic_flag(parser)
     flags = parser.parse_args(argv)
     check_is_not_input("--report", flags.report, flags.data)
-    reading = Reading.of(flags)
-    reading.splitting = Options.of(given_options(flags))
+    reading = ReadOptions.of(flags)
+    reading.splitting = CallOptions.of(given_options(flags))
     domains = read_domains(flags.data, flags.split, reading)
 
     from ..evaluation.outcomes import Outcome, shuffled_cases
     from ..evaluation.report import render_report
     from ..evaluation.summary import summarise
-    from ..loading import public_name
+    from ..persistence.loading import public_name
     from .orderer import Orderer
 
     cases = shuffled_cases(sample(domains, flags.max_samples, flags.seed), flags.seed)
@@ -52,7 +51,7 @@ def run(argv: list[str]) -> None:
         Path(flags.report).write_text(render_report(outcomes, summary, facts), "utf-8", "backslashreplace")
 
 
-def _as_text(summary: dict[str, Any]) -> str:
+def _as_text(summary: dict) -> str:
     domains = summary.get("domains", {})
     rows = [["", "all", *domains, "95% interval of all"] if domains else ["", "value", "95% interval"]]
     for name, value in summary.items():
@@ -64,6 +63,6 @@ def _as_text(summary: dict[str, Any]) -> str:
     return "\n".join(_row(*row) for row in rows)
 
 
-def _row(name: str, *values: Any) -> str:
+def _row(name: str, *values: object) -> str:
     cells = (f"{value:<11.4f}" if isinstance(value, float) else f"{value:<11}" for value in values)
     return f"{name:24}{' '.join(cells)}".rstrip()

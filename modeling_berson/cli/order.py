@@ -4,10 +4,10 @@ import dataclasses
 import itertools
 import re
 
-from ..constraints import read_constraints
 from ..data.records import Record
-from ..documents import Document
-from ..options import Options
+from ..inputs.constraints import read_constraints
+from ..inputs.documents import Document
+from ..inputs.options import CallOptions
 from .bulk import bulk_parser, run_bulk
 from .parsing import add_critic_flag
 
@@ -24,7 +24,7 @@ def run(argv: list[str]) -> None:
     add_critic_flag(parser)
     flags = parser.parse_args(_with_numbers(argv))
 
-    def prepare(record: Record, options: Options) -> Document:
+    def prepare(record: Record, options: CallOptions) -> Document:
         document = record.document(options)
         count = len(document)
         ends = [

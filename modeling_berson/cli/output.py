@@ -8,11 +8,13 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from ..bundled import locate
+from ..checks import UsageError
 from ..data.records import Record
-from ..json_files import read_json, write_json
+from ..inputs.documents import Document
+from ..persistence.progress import read_json, write_json
 
 # These may change between the parts of a run. The records themselves stand for the input's name.
 _INCIDENTAL = ("file", "output", "resume", "on_error", "batch_size", "device", "max_sentences", "max_characters")
@@ -24,16 +26,28 @@ def check_is_not_input(flag: str, output: str | None, source: str) -> None:
         return
     place = Path(source).expanduser()
     if source != "-" and place.is_dir() and Path(output).resolve().is_relative_to(place.resolve()):
-        raise ValueError(f"{flag} {output} lies in the folder that is being read. Name a file outside it.")
+        raise UsageError(f"{flag} {output} lies in the folder that is being read. Name a file outside it.")
     if not Path(output).parent.is_dir() or Path(output).is_dir():
-        raise ValueError(f"{flag} {output} cannot be written. Name a file in a folder that exists.")
+        raise UsageError(f"{flag} {output} cannot be written. Name a file in a folder that exists.")
     try:
         inputs = [os.fstat(sys.stdin.fileno())] if source == "-" else map(os.stat, [place, *place.rglob("*")])
         is_input = any(os.path.samestat(os.stat(output), one) for one in inputs)
     except OSError:
         return
     if is_input:
-        raise ValueError(f"{flag} {output} is the input, which would be lost. Name another file.")
+        raise UsageError(f"{flag} {output} is the input, which would be lost. Name another file.")
+
+
+def _weights_version(flags: argparse.Namespace) -> list[int] | str | None:
+    """The times of a folder's weights, or the commit that a Hub id stands for now."""
+    if (folder := Path(locate(flags.model))).is_dir():
+        return [file.stat().st_mtime_ns for file in sorted(folder.glob("*.safetensors"))]
+    from huggingface_hub import hf_hub_download
+
+    # Loading the model will say what is wrong with it.
+    with contextlib.suppress(OSError, ValueError):
+        return Path(hf_hub_download(flags.model, "config.json", revision=flags.revision)).parent.name
+    return None
 
 
 class Output:
@@ -48,22 +62,21 @@ class Output:
         is_file = self.path is not None and (self.path.is_file() or not self.path.exists())
         self._note = Path(f"{self.path}.progress") if is_file and not str(self.path).startswith("/dev/") else None
         if self._note and self.path:
-            weights = sorted(Path(locate(flags.model)).glob("*.safetensors"))
             settings = {name: value for name, value in vars(flags).items() if name not in _INCIDENTAL}
-            self._settings = settings | {"command": task, "weights": [file.stat().st_mtime_ns for file in weights]}
+            self._settings = settings | {"command": task, "weights": _weights_version(flags)}
             self._find_earlier_run(self.path, self._note, flags.resume)
 
     def _find_earlier_run(self, path: Path, note: Path, must_resume: bool) -> None:
         earlier, size = read_json(note), path.stat().st_size if path.exists() else 0
         if note.exists() and not (isinstance(earlier, dict) and {"settings", "size"} <= set(earlier)):
-            raise ValueError(f"{note} is where this run would note its progress. Move it, or name another --output.")
+            raise UsageError(f"{note} is where this run would note its progress. Move it, or name another --output.")
         if earlier and earlier["settings"] == self._settings and self._begins_as_written(path, earlier):
             self.done, self.size, self._expected = earlier["done"], earlier["size"], earlier["digest"]
         elif must_resume and size:
             state = "was begun with other settings, or has changed" if earlier else "is complete, or no run's output"
-            raise ValueError(f"There is nothing to resume: {path} {state}. Leave out --resume to overwrite it.")
+            raise UsageError(f"There is nothing to resume: {path} {state}. Leave out --resume to overwrite it.")
 
-    def _begins_as_written(self, path: Path, earlier: dict[str, Any]) -> bool:
+    def _begins_as_written(self, path: Path, earlier: dict) -> bool:
         written = hashlib.blake2b()
         with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
             while block := file.read(min(_BLOCK, earlier["size"] - file.tell())):
@@ -72,12 +85,12 @@ class Output:
             self._written = written
         return is_intact
 
-    def skip_done(self, pairs: Iterator[tuple[Record, Any]]) -> Iterator[tuple[Record, Any]]:
+    def skip_done(self, pairs: Iterator[tuple[Record, Document]]) -> Iterator[tuple[Record, Document]]:
         if self.done:
             for record, _ in itertools.islice(pairs, self.done):
                 self._add_to_digest(record)
             if self._digest.hexdigest() != self._expected:
-                raise ValueError(
+                raise UsageError(
                     f"{self.path} holds an unfinished run on other records. Name another --output, or to start afresh "
                     f"delete {self._note}."
                 )
@@ -85,7 +98,7 @@ class Output:
         return pairs
 
     def __enter__(self) -> "Output":
-        self._stream: Any = self.path.open("r+b" if self.done else "wb") if self.path else sys.stdout.buffer
+        self._stream: BinaryIO = self.path.open("r+b" if self.done else "wb") if self.path else sys.stdout.buffer
         if self.done:
             # A kill may have left part of the next result.
             self._stream.truncate(self.size)
@@ -104,7 +117,7 @@ class Output:
             state = {"done": self.done, "size": self.size, "digest": self._digest.hexdigest()}
             write_json(self._note, state | {"written": self._written.hexdigest(), "settings": self._settings})
 
-    def __exit__(self, failure: Any, *details: Any) -> None:
+    def __exit__(self, failure: object, *details: object) -> None:
         if self.path:
             self._stream.close()
         if self._note and failure is None:

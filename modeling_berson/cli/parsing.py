@@ -4,8 +4,9 @@ import argparse
 import dataclasses
 from typing import Any, NoReturn
 
+from ..checks import UsageError
 from ..data.records import FORMATS, ON_ERROR
-from ..options import AUTO, BACKENDS, UNITS, Options
+from ..inputs.options import AUTO, BACKENDS, UNITS, CallOptions
 
 
 class Parser(argparse.ArgumentParser):
@@ -14,7 +15,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **kwargs)
 
     def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}. See `{self.prog} --help`.")
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
 def count(text: str) -> int:
@@ -37,6 +38,7 @@ def add_reading_flags(parser: argparse.ArgumentParser, default_split: str) -> No
     group.add_argument("--format", choices=FORMATS, metavar="FORM", help=f"by default guessed: {', '.join(FORMATS)}")
     group.add_argument("--column", action="append", help="the column with the text, or several of a sentence each")
     group.add_argument("--id-column", help="the column that says which document a row belongs to")
+    group.add_argument("--encoding", help="of text that is not in UTF-8, UTF-16, UTF-32 or Windows-1252")
     group.add_argument("--language", default="en", help="of running text, for splitting it (default: en)")
     group.add_argument("--unit", default="sentence", choices=UNITS, help="what running text is split into")
     group.add_argument("--on-error", default="stop", choices=ON_ERROR, help="at a bad record (default: stop)")
@@ -46,6 +48,7 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the model")
     group.add_argument("--model", help="`default`, `multilingual`, or a checkpoint's folder or Hub id")
     group.add_argument("--revision", help="a branch, tag or commit of a model on the Hub")
+    add_import_flag(parser)
     group.add_argument("--batch-size", type=count, help="documents in a batch (default: by their lengths)")
     group.add_argument("--device", help="such as cpu or cuda:1 (default: a GPU if there is one)")
     group.add_argument("--dtype", default="auto", choices=["auto", "float32", "bfloat16", "float16"])
@@ -57,14 +60,19 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
         ("max_sentences", _count_or_all, "in a document, past which it is refused"),
         ("max_characters", _count_or_all, "likewise"),
     ):
-        flag, default = f"--{name.replace('_', '-')}", getattr(Options, name)
+        flag, default = f"--{name.replace('_', '-')}", getattr(CallOptions, name)
         group.add_argument(flag, type=kind, default=default, help=f"{meaning} (default: {default})")
+
+
+def add_import_flag(parser: argparse.ArgumentParser) -> None:
+    meaning = "a module or a .py file that registers the model's own parts"
+    parser.add_argument("--import", action="append", default=[], dest="imports", metavar="MODULE", help=meaning)
 
 
 def add_critic_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--critic", help="a causal language model's folder or Hub id, to rerank the best few orders")
 
 
-def given_options(flags: argparse.Namespace) -> dict[str, Any]:
+def given_options(flags: argparse.Namespace) -> dict[str, object]:
     """The pipeline's options among the flags."""
-    return {item.name: getattr(flags, item.name) for item in dataclasses.fields(Options) if item.name in flags}
+    return {item.name: getattr(flags, item.name) for item in dataclasses.fields(CallOptions) if item.name in flags}

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from .parsing import Parser
+from ..checks import UsageError
+from .parsing import Parser, add_import_flag
 
 
 def run(argv: list[str]) -> None:
@@ -15,15 +16,17 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--revision", help="the branch (default: main)")
     parser.add_argument("--commit-message")
     parser.add_argument("--token", help="default: HF_TOKEN, or the one from `hf auth login`")
+    add_import_flag(parser)
     options = vars(parser.parse_args(argv))
     if not (folder := Path(options.pop("folder")).expanduser()).is_dir():
-        raise ValueError(f"There is no folder {folder}. Name the one that the checkpoint was saved in.")
+        raise UsageError(f"There is no folder {folder}. Name the one that the checkpoint was saved in.")
 
     from transformers.utils import logging
 
-    from .. import registration  # noqa: F401
     from ..modeling import BersonForSentenceOrdering
+    from ..registration import import_parts
 
+    import_parts(options.pop("imports"))
     logging.disable_progress_bar()
     # Loading it proves that it is whole.
     print(BersonForSentenceOrdering.from_pretrained(folder, dtype="auto").push_to_hub(**options))

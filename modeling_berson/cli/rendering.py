@@ -9,52 +9,54 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
+from ..checks import UsageError
 from ..data.records import Record
-from ..splitting import one_line
+from ..inputs.splitting import one_line
 
+# With --top-k, a list.
+Result = dict | list[dict]
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _HEADS = ["document", "rank", "position", "input_index", "sentence", "score", "step", "id", "fields"]
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 
 
-def renderer(task: str, flags: argparse.Namespace) -> Callable[[int, Record, Any], str]:
+def renderer(task: str, flags: argparse.Namespace) -> Callable[[int, Record, Result], str]:
     """It takes the document's number, from 0, its record and its result."""
     if flags.json:
         return _as_json
     if getattr(flags, "return_pairwise", False):
-        raise ValueError("--return-pairwise is written only as JSON. Add --json.")
+        raise UsageError("--return-pairwise is written only as JSON. Add --json.")
     if delimiter := _DELIMITERS.get(Path(flags.output or "").suffix.lower()):
-        if task == "judge" and flags.top_k:
-            raise ValueError("A table has no room for the orders of --top-k. Add --json, or name a text file.")
+        if task == "score" and flags.top_k:
+            raise UsageError("A table has no room for the orders of --top-k. Add --json, or name a text file.")
         return partial(_as_rows, delimiter)
-    describe = _judgement if task == "judge" else partial(_text, unit=flags.unit)
+    describe: Callable = _order_score if task == "score" else partial(_text, unit=flags.unit)
     return lambda number, _, result: "\n" * bool(number) + describe(result) + "\n"
 
 
-def _text(result: Any, unit: str) -> str:
+def _text(result: Result, unit: str) -> str:
     if isinstance(result, dict):
         return ("\n\n" if unit == "paragraph" else "\n").join(map(one_line, result["sentences"]))
     return "\n".join(f"# {rank}: score {one['score']:.3g}\n{_text(one, unit)}" for rank, one in enumerate(result, 1))
 
 
-def _judgement(result: dict[str, Any]) -> str:
+def _order_score(result: dict) -> str:
     lines = [f"# coherence {result['coherence']:.2f}, score {result['score']:.3g}"]
     for index, (step, sentence) in enumerate(zip(result["steps"], result["sentences"], strict=True)):
         lines.append(f"{step:.2f} {'>' if index == result['weakest'] else ' '} {one_line(sentence)}")
     return "\n".join([*lines, _text(result["alternatives"], "sentence")] if "alternatives" in result else lines)
 
 
-def _as_json(number: int, record: Record, result: Any) -> str:
-    def with_fields(one: dict[str, Any]) -> dict[str, Any]:
+def _as_json(number: int, record: Record, result: Result) -> str:
+    def with_fields(one: dict) -> dict:
         return record.fields_beside(one) | one
 
     return _dumps(list(map(with_fields, result)) if isinstance(result, list) else with_fields(result)) + "\n"
 
 
-def _dumps(value: Any) -> str:
-    def plain(value: Any) -> Any:
+def _dumps(value: object) -> str:
+    def plain(value: object) -> object:
         """A table's missing numbers, which JSON cannot hold, become null."""
         if isinstance(value, dict):
             return {name: plain(item) for name, item in value.items()}
@@ -67,12 +69,12 @@ def _dumps(value: Any) -> str:
     return re.sub("[\x85\u2028\u2029]", lambda match: json.dumps(match[0])[1:-1], text)
 
 
-def _as_rows(delimiter: str, number: int, record: Record, result: Any) -> str:
+def _as_rows(delimiter: str, number: int, record: Record, result: Result) -> str:
     """A row a sentence. Records need not have the same fields, so those but the id share one cell, as JSON."""
     fields = dict(record.fields)
     identifier = next((fields.pop(name) for name in list(fields) if name.lower() == "id"), None)
     extras = [None if identifier is None else _as_cell(identifier), _dumps(fields) if fields else None]
-    rows: list[Any] = [] if number else [_HEADS]
+    rows: list[list] = [] if number else [_HEADS]
     for rank, one in enumerate(result if isinstance(result, list) else [result], start=1):
         blank = [None] * max(1, len(one["sentences"]))
         columns = zip(one.get("order") or blank, one["sentences"] or [""], one.get("steps") or blank, strict=True)
@@ -85,6 +87,6 @@ def _as_rows(delimiter: str, number: int, record: Record, result: Any) -> str:
     return text.getvalue()
 
 
-def _as_cell(value: Any) -> Any:
+def _as_cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running the text as a formula."""
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -4,8 +4,7 @@ import contextlib
 import json
 import sys
 
-from .. import registration  # noqa: F401
-from ..training.arguments import parse_settings
+from ..training.flags import parse_settings
 from ..training.run import train
 
 

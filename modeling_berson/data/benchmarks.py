@@ -6,7 +6,8 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from ..documents import as_sentences
+from ..checks import UsageError
+from ..inputs.documents import as_sentences
 from .records import Record, Records
 from .text import TextFile
 
@@ -57,7 +58,7 @@ def listed_records(path: Path, name: str) -> Records:
                 sentences = [text.strip() for _, text in TextFile(file, str(file)) if text.strip()]
                 yield Record(str(file), sentences, {"id": identifier})
             else:
-                yield ValueError(
+                yield UsageError(
                     f"{name}, line {number} lists {identifier}, which is not in {folder}. Add or unlist it."
                 )
 
@@ -69,7 +70,7 @@ def sind_records(annotations: list[Any], name: str) -> Records:
             [photo] = entry
             stories[photo["story_id"]].append((int(photo["worker_arranged_photo_order"]), photo["original_text"]))
         except (KeyError, TypeError, ValueError):
-            yield ValueError(f"{name}, annotation {number} is not as in VIST's story-in-sequence files. Mend it.")
+            yield UsageError(f"{name}, annotation {number} is not as in VIST's story-in-sequence files. Mend it.")
     for story, parts in stories.items():
         yield Record(f"{name}, story {story}", [text for _, text in sorted(parts)], {"story_id": story})
 
@@ -78,6 +79,6 @@ def rebart_record(place: str, value: dict[str, Any]) -> Record | ValueError:
     shuffled = as_sentences(value["shuf_sents"], place)
     order = [str(index) for index in value.get("orig_sents") or ()]
     if sorted(order) != sorted(map(str, range(len(shuffled)))):
-        return ValueError(f'{place}: "orig_sents" must name each of "shuf_sents" once, counting from 0.')
+        return UsageError(f'{place}: "orig_sents" must name each of "shuf_sents" once, counting from 0.')
     fields = {name: value[name] for name in value if name not in ("shuf_sents", "orig_sents")}
     return Record(place, [shuffled[int(index)] for index in order], fields)

@@ -13,10 +13,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..documents import as_sentences
-from ..splitting import is_finished, split_text
+from ..checks import UsageError
+from ..inputs.documents import as_sentences
+from ..inputs.splitting import is_finished, split_text
 from .plain import SEPARATOR, split_joined
-from .records import Reading, Record, Records
+from .records import ReadOptions, Record, Records
 
 # A place, and its cells by column or its error.
 Row = tuple[str, Any]
@@ -42,12 +43,12 @@ class Layout:
 
 
 @functools.lru_cache(256)
-def key(column: Any) -> str:
+def key(column: object) -> str:
     """A header without its case, spaces and signs."""
     return re.sub(r"[\W_]+", "", str(column).casefold()) or str(column).strip()
 
 
-def find_layout(header: Sequence[str], reading: Reading, place: str, rows: Sequence[Any] = ()) -> Layout | None:
+def find_layout(header: Sequence[str], reading: ReadOptions, place: str, rows: Sequence[Any] = ()) -> Layout | None:
     """None if these are not the names of a table of documents. Sample `rows` rule out the columns of numbers."""
 
     def has_only_numbers(column: str) -> bool:
@@ -61,15 +62,15 @@ def find_layout(header: Sequence[str], reading: Reading, place: str, rows: Seque
         found = _candidates(list(itertools.filterfalse(has_only_numbers, header)), reading)
     if len(found) > 1:
         choices = " or ".join(f"--column {','.join(choice)}" for choice in found)
-        raise ValueError(f"{place} has more than one column that may hold the text. Choose with {choices}.")
+        raise UsageError(f"{place} has more than one column that may hold the text. Choose with {choices}.")
     return Layout(found[0], len(found[0]) == 1 and key(found[0][0]) in _UNITS) if found else None
 
 
-def is_header(cells: Sequence[str], reading: Reading) -> bool:
+def is_header(cells: Sequence[str], reading: ReadOptions) -> bool:
     return bool(_candidates(cells, reading))
 
 
-def _candidates(header: Sequence[str], reading: Reading) -> list[list[str]]:
+def _candidates(header: Sequence[str], reading: ReadOptions) -> list[list[str]]:
     """The sets of columns that may hold the text, of the first kind that has any."""
     columns = {key(column): column for column in header}
     if reading.column:
@@ -87,12 +88,12 @@ def _candidates(header: Sequence[str], reading: Reading) -> list[list[str]]:
     return named(_LISTS[:1]) or numbered or named(_LISTS) or named([*_UNITS, "text"]) or named(_TEXTS)
 
 
-def no_layout(place: str, header: Iterable[Any], reading: Reading) -> ValueError:
+def no_layout(place: str, header: Iterable[object], reading: ReadOptions) -> ValueError:
     wanted = f"column {reading.column!r}" if reading.column else '"sentences", "text" or like column with text in it'
-    return ValueError(f"{place} has no {wanted}, only {list(header)!s:.200}. Name the text's with --column.")
+    return UsageError(f"{place} has no {wanted}, only {list(header)!s:.200}. Name the text's with --column.")
 
 
-def read_rows(rows: Iterator[Row], layout: Layout, name: str, reading: Reading) -> Records:
+def read_rows(rows: Iterator[Row], layout: Layout, name: str, reading: ReadOptions) -> Records:
     glimpse = list(itertools.islice(rows, _GLIMPSE))
     cells = [row for _, row in glimpse if isinstance(row, dict)]
     rows = itertools.chain(glimpse, rows)
@@ -113,7 +114,7 @@ def row_record(place: str, row: dict[str, Any], layout: Layout) -> Record | Valu
         if len(cells) > 1:
             return Record(place, as_sentences([cell for cell in cells if not _is_empty(cell)], place), fields)
         if cells[0] is None:
-            return ValueError(f"{place} has nothing in {layout.columns[0]!r}. Fill it, or pass --on-error skip.")
+            return UsageError(f"{place} has nothing in {layout.columns[0]!r}. Fill it, or pass --on-error skip.")
         content = _as_list(cells[0], layout.columns[0]) if isinstance(cells[0], str) else cells[0]
         if isinstance(content, str):
             # Running text is kept as a field too, since splitting it loses its layout.
@@ -123,8 +124,8 @@ def row_record(place: str, row: dict[str, Any], layout: Layout) -> Record | Valu
         return error
 
 
-def _as_list(cell: str, column: str = "") -> list[Any] | str:
-    """A list that was saved as JSON, as Python prints it, or with separators. Any other text stays as it is."""
+def _as_list(cell: str, column: str = "") -> list | str:
+    """A list that was saved as JSON, as Python prints it, or with separators. Other text stays as it is."""
     # Running text may merely speak of the separator.
     if SEPARATOR in cell.lower() and (key(column) in _LISTS or all(map(is_finished, split_joined(cell)[:-1]))):
         return split_joined(cell)
@@ -147,13 +148,13 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _owner_column(rows: list[dict[str, Any]], layout: Layout, name: str, reading: Reading) -> str | None:
+def _owner_column(rows: list[dict[str, Any]], layout: Layout, name: str, reading: ReadOptions) -> str | None:
     """The column that says which document a row belongs to."""
     others = [column for column in rows[0] if column not in layout.columns]
     if reading.id_column:
         if found := [column for column in others if key(column) == key(reading.id_column)]:
             return found[0]
-        raise ValueError(f"{name} has no column {reading.id_column!r} for --id-column, only {others}.")
+        raise UsageError(f"{name} has no column {reading.id_column!r} for --id-column, only {others}.")
 
     def repeats(column: str) -> bool:
         values = [str(row.get(column)).strip() for row in rows if not _is_empty(row.get(column))]

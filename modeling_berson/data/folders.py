@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ..checks import UsageError
 from .benchmarks import YEAR_SPLITS
 
 SPLIT_NAMES = {
@@ -47,7 +48,7 @@ def find_splits(folder: Path) -> dict[str, list[Path]]:
     # Folders count only where no file does, since a `train/` beside `train.jsonl` may hold anything.
     for path, split in [pair for pair in named if not pair[0].is_dir()] or named:
         if split in splits and not _SHARD.search(path.name):
-            raise ValueError(
+            raise UsageError(
                 f"{folder} has two {split} files, {splits[split][0].name} and {path.name}. Keep one, or to read every "
                 "file there, pass --split all."
             )

@@ -3,11 +3,12 @@
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
+from ..checks import UsageError
 from .benchmarks import is_id_list, listed_records
 from .plain import read_plain
-from .records import TEXT_FORMATS, Reading, Records
+from .records import TEXT_FORMATS, ReadOptions, Records
 from .structured import STARTS_AS_JSON, read_json, read_parquet
 from .tables import looks_like_table, read_table
 from .text import TextFile
@@ -22,7 +23,7 @@ _FOREIGN = {
 }
 
 
-def read_stream(stream: Any, name: str, reading: Reading) -> Records:
+def read_stream(stream: BinaryIO, name: str, reading: ReadOptions) -> Records:
     # Telling the encoding and the form takes more than one pass.
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "input")).open("wb") as copy:
@@ -30,17 +31,17 @@ def read_stream(stream: Any, name: str, reading: Reading) -> Records:
         yield from read_file(path, name, reading)
 
 
-def read_file(path: Path, name: str, reading: Reading) -> Records:
+def read_file(path: Path, name: str, reading: ReadOptions) -> Records:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic in _FOREIGN:
-        raise ValueError(f"{name} is {_FOREIGN[magic]}, which cannot be read. Unpack it, or save it as CSV or text.")
+        raise UsageError(f"{name} is {_FOREIGN[magic]}, which cannot be read. Unpack it, or save it as CSV or text.")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if magic == b"PAR1" or "parquet" in (reading.format, suffix[1:]):
         return read_parquet(path, name, reading)
     if is_id_list(path):
         return listed_records(path, name)
-    lines = TextFile(path, name)
+    lines = TextFile(path, name, reading.encoding)
     if reading.format in TEXT_FORMATS or (reading.format in _PLAIN_BENCHMARKS and suffix not in _SUFFIXES):
         return read_plain(lines, name, reading.format, reading, unquote=suffix == ".tsv")
     form = reading.format if reading.format in _SUFFIXES.values() else _SUFFIXES.get(suffix)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .records import Reading
+from ..checks import UsageError
+from .records import ReadOptions
 from .sources import Source
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ def load_documents(
     language: str = "en",
     unit: str = "sentence",
     on_error: str = "stop",
+    encoding: str | None = None,
 ) -> "Dataset | DatasetDict":
     """Read documents into a `Dataset` with a "sentences" column, or a source with splits into a `DatasetDict`.
 
@@ -33,12 +35,13 @@ def load_documents(
         column: The column that holds the text, or a list of those that hold a sentence each.
         id_column: The column that says which document a row belongs to.
         language, unit: How running text is split.
-        on_error: "skip" reports a bad record on standard error, and goes on.
+        on_error: "skip" logs a bad record, and goes on.
+        encoding: Of text that is not in UTF-8, UTF-16, UTF-32 or Windows-1252.
     """
     # Imported late, as it is slow and ordering does not need it.
     from datasets import DatasetDict
 
-    source = Source(path, Reading(format, column, id_column, language, unit, on_error))
+    source = Source(path, ReadOptions(format, column, id_column, language, unit, on_error, encoding))
     if split is None and source.splits:
         return DatasetDict({name: _load(source, name) for name in source.splits})
     return _load(source, source.choose(split))
@@ -57,6 +60,6 @@ def _load(source: Source, split: str | None) -> "Dataset":
     try:
         return Dataset.from_dict({name: [row.get(name) for row in rows] for name in names}, on_mixed_types="use_json")
     except (OverflowError, UnicodeError) as error:
-        raise ValueError(
+        raise UsageError(
             f"{source.name} has a value that a Dataset cannot hold ({error}). Mend or remove it."
         ) from None

@@ -5,9 +5,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 
-from ..splitting import NARROWEST_WRAP, is_finished, split_text
+from ..checks import UsageError
+from ..inputs.splitting import NARROWEST_WRAP, is_finished, split_text
 from .benchmarks import ID_PREFIX
-from .records import Reading, Record, Records
+from .records import ReadOptions, Record, Records
 
 Lines = Iterable[tuple[int, str]]
 
@@ -19,7 +20,7 @@ _TWO_CELLS = re.compile(f'("{_QUOTED_TEXT}{SEPARATOR} "|[^"]*{SEPARATOR} )(?!.*{
 _GLIMPSE, _WIDEST = 500, 2000
 
 
-def read_plain(lines: Lines, name: str, form: str | None, reading: Reading, *, unquote: bool = False) -> Records:
+def read_plain(lines: Lines, name: str, form: str | None, reading: ReadOptions, *, unquote: bool = False) -> Records:
     """`lines` are numbered, and can be read more than once. A title is looked for only if the form is not given."""
     if form == "eos" or (form is None and has_separators(lines)):
         yield from _read_joined(lines, name, unquote, skips_title=form is None)
@@ -44,7 +45,7 @@ def read_plain(lines: Lines, name: str, form: str | None, reading: Reading, *, u
 def _record(place: str, lines: list[str], form: str) -> Record | ValueError:
     if form == "arxiv":
         if len(lines) < 3:
-            return ValueError(f"{place} has no sentences after its two header lines. Check that this is arXiv's form.")
+            return UsageError(f"{place} has no sentences after its two header lines. Check that this is arXiv's form.")
         return Record(place, lines[2:], {"header": lines[:2]})
     if form in ("accidents", "earthquakes"):
         lines = [ID_PREFIX.sub("", line) for line in lines]
@@ -78,7 +79,7 @@ def _has_title(glimpse: list[list[tuple[int, str]]]) -> bool:
     return all(is_finished(block[-1][1]) for block in glimpse[1:4])
 
 
-def _guess_form(glimpse: list[list[tuple[int, str]]], name: str, reading: Reading) -> str:
+def _guess_form(glimpse: list[list[tuple[int, str]]], name: str, reading: ReadOptions) -> str:
     lines = [pair for block in glimpse for pair in block]
     if reading.unit == "paragraph":
         return "prose"

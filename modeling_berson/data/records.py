@@ -1,15 +1,18 @@
 """A document as a file holds it, and the choices that say how files are read."""
 
 import dataclasses
-import sys
+import logging
 import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..documents import Document, read_document
-from ..options import Options
-from ..splitting import one_line
+from ..checks import UsageError
+from ..inputs.documents import Document, read_document
+from ..inputs.options import CallOptions
+from ..inputs.splitting import one_line
+
+logger = logging.getLogger(__name__)
 
 TEXT_FORMATS = ["lines", "prose", "prose-lines", "document", "eos"]
 BENCHMARKS = ["nips", "aan", "nsf", "arxiv", "sind", "roc", "accidents", "earthquakes"]
@@ -24,7 +27,7 @@ class Record:
     fields: dict[str, Any] = field(default_factory=dict)
     is_wrapped: bool = False  # whether line breaks in the text are only its layout
 
-    def document(self, options: Options) -> Document:
+    def document(self, options: CallOptions) -> Document:
         given = {"text" if isinstance(self.content, str) else "sentences": self.content}
         document = read_document(given, self.place, options)
         return Document(list(map(one_line, document.sentences))) if self.is_wrapped else document
@@ -47,7 +50,7 @@ Records = Iterator[Record | ValueError | TypeError]
 
 
 @dataclass
-class Reading:
+class ReadOptions:
     """The options of `load_documents`."""
 
     format: str | None = None
@@ -56,20 +59,25 @@ class Reading:
     language: str = "en"
     unit: str = "sentence"
     on_error: str = "stop"
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in {"format": FORMATS, "on_error": ON_ERROR}.items():
-            if (value := getattr(self, name)) not in (*choices, getattr(Reading, name)):
-                raise ValueError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
-        self.splitting = Options(language=self.language, unit=self.unit, max_sentences=None, max_characters=None)
+            if (value := getattr(self, name)) not in (*choices, getattr(ReadOptions, name)):
+                raise UsageError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f"Unknown encoding {self.encoding!r}. Use a name like shift_jis or cp1251.") from None
+        self.splitting = CallOptions(language=self.language, unit=self.unit, max_sentences=None, max_characters=None)
         self.language = self.splitting.language
 
     @classmethod
-    def of(cls, flags: Any) -> "Reading":
+    def of(cls, flags: object) -> "ReadOptions":
         return cls(**{item.name: getattr(flags, item.name) for item in dataclasses.fields(cls)})
 
     def reject(self, error: ValueError | TypeError) -> None:
         if self.on_error == "stop":
             raise error
         # Not a warning, since Python remembers each distinct one for good, and there may be millions.
-        print(f"Skipped: {' '.join(str(error).split())}", file=sys.stderr)
+        logger.warning("Skipped: %s", " ".join(str(error).split()))

@@ -8,13 +8,13 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from ..documents import Document
+from ..checks import UsageError
+from ..inputs.documents import Document
 from .benchmarks import benchmark_named, check_size
 from .folders import SPLIT_NAMES, all_files, children, find_domain_folders, find_splits, split_of
 from .formats import read_file, read_stream
-from .records import BENCHMARKS, Reading, Record, Records
+from .records import BENCHMARKS, ReadOptions, Record, Records
 from .structured import read_named_rows
 
 _HUB_ID = re.compile(r"(?:hf://datasets/)?(?P<id>\w[\w.-]*/\w[\w.-]*)(?::(?P<config>[\w.-]+))?")
@@ -25,13 +25,13 @@ ALL = "all"
 class Source:
     """`splits` names its splits, if it has any."""
 
-    def __init__(self, name: str | os.PathLike, reading: Reading | None = None) -> None:
-        self.name, self.path, self.reading = os.fspath(name), Path(name).expanduser(), reading or Reading()
-        self._hub: dict[str, Any] = {}
+    def __init__(self, name: str | os.PathLike, reading: ReadOptions | None = None) -> None:
+        self.name, self.path, self.reading = os.fspath(name), Path(name).expanduser(), reading or ReadOptions()
+        self._hub: dict = {}
         if self.name == "-" or self.path.exists():
             return
         if not (match := _HUB_ID.fullmatch(self.name)) or (_FILE_NAME.search(self.name) and "://" not in self.name):
-            raise ValueError(f"{self.name} does not exist. Check the path.")
+            raise UsageError(f"{self.name} does not exist. Check the path.")
         self._hub = _open_dataset(self.name, match["id"], match["config"])
 
     @property
@@ -52,12 +52,12 @@ class Source:
             return None
         splits = self.splits
         if not splits and split:
-            raise ValueError(f"{self.name} is not a folder of splits. Leave out --split.")
+            raise UsageError(f"{self.name} is not a folder of splits. Leave out --split.")
         wanted = split or default or (splits[0] if len(splits) == 1 else None)
         found = next((name for name in (wanted, SPLIT_NAMES.get(str(wanted).lower())) if name in splits), None)
         if splits and not found:
             lack = f"has no {wanted} split" if wanted else "has several splits"
-            raise ValueError(f"{self.name} {lack}. Choose with --split among: {', '.join(splits)}.")
+            raise UsageError(f"{self.name} {lack}. Choose with --split among: {', '.join(splits)}.")
         return found
 
     def records(self, split: str | None = None) -> Iterator[Record]:
@@ -95,7 +95,7 @@ class Source:
     def documents(self, split: str | None = None) -> list[list[str]]:
         """All the documents of a source that must have some."""
         if not (documents := [document.sentences for _, document in self.prepared(split)]):
-            raise ValueError(f"{self.name} has no documents. Fill it, or name another file.")
+            raise UsageError(f"{self.name} has no documents. Fill it, or name another file.")
         return documents
 
     def _benchmark(self) -> str | None:
@@ -121,7 +121,7 @@ class Source:
                 is_folder = path.is_dir()
                 yield from self._read_folder(path) if is_folder else read_file(path, str(path), self._reading_for(path))
 
-    def _reading_for(self, path: Path) -> Reading:
+    def _reading_for(self, path: Path) -> ReadOptions:
         # Nothing in arXiv's files tells their header lines from sentences, so their names must.
         is_arxiv = self._benchmark() == "arxiv" and path.name in ("train.txt", "valid.txt", "test.txt")
         return dataclasses.replace(self.reading, format="arxiv") if is_arxiv else self.reading
@@ -145,14 +145,14 @@ class Source:
             )
 
 
-def _open_dataset(name: str, repo_id: str, config: str | None) -> dict[str, Any]:
+def _open_dataset(name: str, repo_id: str, config: str | None) -> dict:
     from datasets import load_dataset
     from datasets.exceptions import DatasetsError
 
     try:
         return {SPLIT_NAMES.get(split, split): rows for split, rows in load_dataset(repo_id, config).items()}
-    except (DatasetsError, OSError, RuntimeError) as error:
-        raise ValueError(
+    except (DatasetsError, OSError, RuntimeError, ValueError) as error:
+        raise UsageError(
             f"{name} does not exist here, and is no dataset that the Hub would give. Check the name, and for a private "
             f"one log in with `hf auth login`. {str(error).splitlines()[0]}"
         ) from None

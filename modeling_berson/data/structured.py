@@ -8,17 +8,18 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..documents import as_sentences
+from ..checks import UsageError, UsageTypeError
+from ..inputs.documents import as_sentences
 from .benchmarks import rebart_record, sind_records
 from .columns import Layout, Row, find_layout, is_header, key, no_layout, read_rows, row_record
-from .records import Reading, Record, Records
+from .records import ReadOptions, Record, Records
 from .text import TextFile
 
 STARTS_AS_JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(["{\[]|$))')
 _BATCH = 256
 
 
-def read_json(lines: TextFile, reading: Reading, *, by_line: bool) -> Records:
+def read_json(lines: TextFile, reading: ReadOptions, *, by_line: bool) -> Records:
     """`by_line` is what the name or the user says. Whether it is one value, or one a line, is seen from the text."""
     opening = [line.strip() for line in itertools.islice((line for _, line in lines if line.strip()), 2)]
     if len(opening) > 1 and (_is_json(opening[0]) or (by_line and opening[0] not in ("[", "{"))):
@@ -40,7 +41,7 @@ def _is_json(line: str) -> bool:
 
 
 def _not_json(place: str, error: json.JSONDecodeError) -> ValueError:
-    return ValueError(f"{place} is not JSON ({error.msg}). Mend it, or if this is plain text, pass --format lines.")
+    return UsageError(f"{place} is not JSON ({error.msg}). Mend it, or if this is plain text, pass --format lines.")
 
 
 def _parse_lines(lines: TextFile) -> Iterator[Row]:
@@ -53,7 +54,7 @@ def _parse_lines(lines: TextFile) -> Iterator[Row]:
                 yield place, _not_json(place, error)
 
 
-def _read_whole(value: Any, name: str, place: str, reading: Reading) -> Records:
+def _read_whole(value: Any, name: str, place: str, reading: ReadOptions) -> Records:
     if isinstance(value, dict) and "sentences" not in value and "shuf_sents" not in value:
         is_record = is_header(list(value), reading)
         if isinstance(value.get("annotations"), list) and not is_record:
@@ -67,7 +68,7 @@ def _read_whole(value: Any, name: str, place: str, reading: Reading) -> Records:
     return _read_values(iter([(place, value)]), name, reading)
 
 
-def _read_values(values: Iterator[Row], name: str, reading: Reading) -> Records:
+def _read_values(values: Iterator[Row], name: str, reading: ReadOptions) -> Records:
     for index, (place, value) in enumerate(values):
         try:
             layout = None
@@ -80,7 +81,7 @@ def _read_values(values: Iterator[Row], name: str, reading: Reading) -> Records:
             rows = (_as_row(*pair, layout) for pair in itertools.chain([(place, value)], values))
             yield from read_rows(rows, layout, name, reading)
         elif layout and layout.is_a_sentence_a_row:
-            yield ValueError(f'{place} holds one sentence, among records of whole documents. Give it "sentences".')
+            yield UsageError(f'{place} holds one sentence, among records of whole documents. Give it "sentences".')
         else:
             yield record
 
@@ -88,10 +89,12 @@ def _read_values(values: Iterator[Row], name: str, reading: Reading) -> Records:
 def _as_row(place: str, value: Any, layout: Layout) -> Row:
     if isinstance(value, ValueError) or (isinstance(value, dict) and layout.columns[0] in value):
         return place, value
-    return place, ValueError(f"{place} has no {layout.columns[0]!r}, as the records above it have. Add it.")
+    return place, UsageError(f"{place} has no {layout.columns[0]!r}, as the records above it have. Add it.")
 
 
-def _value_record(place: str, value: Any, layout: Layout | None, reading: Reading) -> Record | ValueError | TypeError:
+def _value_record(
+    place: str, value: Any, layout: Layout | None, reading: ReadOptions
+) -> Record | ValueError | TypeError:
     if isinstance(value, ValueError):
         return value
     if not isinstance(value, dict):
@@ -105,11 +108,11 @@ def _value_record(place: str, value: Any, layout: Layout | None, reading: Readin
         if value[column] is None and "text" in value:
             return row_record(place, {name: value[name] for name in value if name != column}, Layout(["text"]))
         if isinstance(value[column], str) and not reading.column:
-            return TypeError(f'{place} must be a list of sentences, not str. For running text, use "text".')
+            return UsageTypeError(f'{place} must be a list of sentences, not str. For running text, use "text".')
     return row_record(place, value, layout)
 
 
-def read_parquet(path: Path, name: str, reading: Reading) -> Records:
+def read_parquet(path: Path, name: str, reading: ReadOptions) -> Records:
     from pyarrow import ArrowException, parquet
 
     try:
@@ -117,10 +120,10 @@ def read_parquet(path: Path, name: str, reading: Reading) -> Records:
             rows = (row for batch in file.iter_batches(_BATCH) for row in batch.to_pylist())
             yield from read_named_rows(rows, name, reading)
     except ArrowException as error:
-        raise ValueError(f"{name} is no sound Parquet file ({error}). Download or save it again.") from None
+        raise UsageError(f"{name} is no sound Parquet file ({error}). Download or save it again.") from None
 
 
-def read_named_rows(rows: Iterable[dict[str, Any]], name: str, reading: Reading) -> Records:
+def read_named_rows(rows: Iterable[dict[str, Any]], name: str, reading: ReadOptions) -> Records:
     """Rows that all have the same columns."""
     numbered = ((f"{name}, row {number}", row) for number, row in enumerate(rows, start=1))
     for place, first in numbered:

@@ -7,10 +7,11 @@ import warnings
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
-from ..splitting import is_finished
+from ..checks import UsageError
+from ..inputs.splitting import is_finished
 from .columns import Layout, Row, find_layout, is_header, key, no_layout, read_rows
 from .plain import has_separators, read_plain, warn_of_title
-from .records import Reading, Record, Records
+from .records import ReadOptions, Record, Records
 from .text import TextFile
 
 _DELIMITERS = ",;\t|"
@@ -22,7 +23,7 @@ _GLIMPSE = 30
 _Cells = tuple[int, list[str] | csv.Error]
 
 
-def looks_like_table(lines: TextFile, reading: Reading) -> bool:
+def looks_like_table(lines: TextFile, reading: ReadOptions) -> bool:
     """For a file whose name does not say: it has a header of known names, or tabs between whole sentences."""
     texts = [line for _, line in itertools.islice(lines, _GLIMPSE) if line.strip()]
     if reading.column or (texts and _DECLARATION.fullmatch(texts[0])):
@@ -36,7 +37,7 @@ def looks_like_table(lines: TextFile, reading: Reading) -> bool:
     return bool(texts) and all(sum(map(is_finished, re.split(r"(?<=\D\D.)\t", line))) > 1 for line in texts)
 
 
-def read_table(lines: TextFile, reading: Reading, *, has_tabs: bool) -> Records:
+def read_table(lines: TextFile, reading: ReadOptions, *, has_tabs: bool) -> Records:
     name = lines.name
     if not reading.column and has_separators(itertools.islice(lines, _GLIMPSE)) and _is_joined(lines, reading):
         yield from read_plain(lines, name, None, reading, unquote=True)
@@ -66,7 +67,7 @@ def read_table(lines: TextFile, reading: Reading, *, has_tabs: bool) -> Records:
         warnings.warn(f"{textless} rows with no text were left out, the first at {first}.", stacklevel=2)
 
 
-def _is_joined(lines: TextFile, reading: Reading) -> bool:
+def _is_joined(lines: TextFile, reading: ReadOptions) -> bool:
     """One column of `<eos>` lines without a header, as the benchmarks have. Their quoting is not always sound."""
     texts = [line.strip() for _, line in itertools.islice(lines, _GLIMPSE) if line.strip()]
     headers = (re.split(f"[{_DELIMITERS}]", line) for line in texts if "<eos>" not in line.lower())
@@ -74,8 +75,6 @@ def _is_joined(lines: TextFile, reading: Reading) -> bool:
 
 
 def _cells(lines: TextFile, delimiter: str) -> Iterator[_Cells]:
-    # The default is too small for a cell that holds a long text.
-    csv.field_size_limit(2**31 - 1)
     source = ((number, "" if number == 1 and _DECLARATION.fullmatch(line) else line) for number, line in lines)
     given_back: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
@@ -108,12 +107,16 @@ def _cells(lines: TextFile, delimiter: str) -> Iterator[_Cells]:
 
 def _parse(lines: Iterable[str], delimiter: str) -> list[str] | csv.Error:
     """The first row."""
+    # The default is too small for a cell that holds a long text. It is the whole process's, so it is put back.
+    limit = csv.field_size_limit(2**31 - 1)
     try:
         return [
             cell.strip() for cell in next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
         ]
     except csv.Error as error:
         return error
+    finally:
+        csv.field_size_limit(limit)
 
 
 def _glimpse(lines: TextFile, delimiter: str) -> list[tuple[int, list[str]]]:
@@ -121,7 +124,7 @@ def _glimpse(lines: TextFile, delimiter: str) -> list[tuple[int, list[str]]]:
     return [(number, cells) for number, cells in itertools.islice(rows, _GLIMPSE) if isinstance(cells, list)]
 
 
-def _find_delimiter(lines: TextFile, reading: Reading, has_tabs: bool) -> str:
+def _find_delimiter(lines: TextFile, reading: ReadOptions, has_tabs: bool) -> str:
     if declared := _DECLARATION.fullmatch(next(iter(lines), (1, ""))[1]):
         return declared[1]
 
@@ -136,12 +139,12 @@ def _find_delimiter(lines: TextFile, reading: Reading, has_tabs: bool) -> str:
     return max("\t,;" if has_tabs else _DELIMITERS, key=merit)
 
 
-def _is_header(cells: list[str], reading: Reading) -> bool:
+def _is_header(cells: list[str], reading: ReadOptions) -> bool:
     return not any(map(is_finished, cells[-1:])) and is_header(cells, reading)
 
 
 def _find_header(
-    glimpse: list[tuple[int, list[str]]], name: str, reading: Reading
+    glimpse: list[tuple[int, list[str]]], name: str, reading: ReadOptions
 ) -> tuple[int, list[str], Layout | None]:
     """The first line of the table, the names of its columns, and their layout, which one bare column lacks."""
     headers = [(number, cells) for number, cells in glimpse if _is_header(cells, reading)]
@@ -150,7 +153,7 @@ def _find_header(
         number, cells = max(headers, key=lambda header: sum(map(bool, header[1])))
         header = [cell or f"column {index}" for index, cell in enumerate(cells, start=1)]
         if repeated := [column for column, count in Counter(map(key, header)).items() if count > 1]:
-            raise ValueError(f"{name}, line {number} has more than one column named {repeated[0]!r}. Rename them.")
+            raise UsageError(f"{name}, line {number} has more than one column named {repeated[0]!r}. Rename them.")
         rows = [
             dict(zip(header, cells, strict=False))
             for below, cells in glimpse
@@ -176,21 +179,21 @@ def _find_header(
         warnings.warn(f"{name} has no header that is known, so every cell was read as a sentence.", stacklevel=2)
         return start, [], Layout(["sentences"])
     error = no_layout(f"{name}, line {start}", first, reading)
-    raise ValueError(f"{error} Without a header, give their numbers, such as --column 2,3,4.")
+    raise UsageError(f"{error} Without a header, give their numbers, such as --column 2,3,4.")
 
 
 def _rows(lines: TextFile, delimiter: str, start: int, header: list[str]) -> Iterator[Row]:
     for number, cells in _cells(lines, delimiter):
         place = f"{lines.name}, line {number}"
         if isinstance(cells, csv.Error):
-            yield place, ValueError(f'{place} has a quote that is not closed ({cells}). Write a quote in a cell as "".')
+            yield place, UsageError(f'{place} has a quote that is not closed ({cells}). Write a quote in a cell as "".')
         elif number < start or not any(cells) or _repeats(cells, header):
             continue
         elif not header:
             yield place, {"sentences": list(filter(None, cells))}
         elif any(cells[len(header) :]):
             mend = f"Put quotes around each cell that holds a {delimiter!r}."
-            yield place, ValueError(f"{place} has {len(cells)} cells under a header of {len(header)}. {mend}")
+            yield place, UsageError(f"{place} has {len(cells)} cells under a header of {len(header)}. {mend}")
         else:
             named = itertools.zip_longest(header, cells[: len(header)], fillvalue="")
             yield place, {name: cell for name, cell in named if cell or not name.startswith("column ")}
@@ -210,7 +213,7 @@ class _OnlyColumn:
     def __iter__(self) -> Iterator[tuple[int, str]]:
         for number, cells in _cells(self.lines, self.delimiter):
             if isinstance(cells, csv.Error) or sum(map(bool, cells)) > 1:
-                raise ValueError(
+                raise UsageError(
                     f"{self.lines.name}, line {number} is not one cell, as those above. Try --format lines."
                 )
             yield number, "" if number == self.head else "".join(cells)

@@ -9,7 +9,8 @@ import operator
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Sequence
 
-from ..processing import PADDING
+from ..checks import UsageError, UsageTypeError
+from ..inputs.batching import PADDING
 from .survey import SURVEY_MEASURES
 
 
@@ -37,9 +38,9 @@ def ordering_metrics(
     texts = [None] * len(references) if sentences is None else list(sentences)
     for name, given in (("predictions", predictions), ("lists of sentences", texts)):
         if len(given) != len(references):
-            raise ValueError(f"There are {len(given)} {name} for {len(references)} references. Pass one for each.")
+            raise UsageError(f"There are {len(given)} {name} for {len(references)} references. Pass one for each.")
     if not references:
-        raise ValueError("There are no documents to measure. Pass at least one.")
+        raise UsageError("There are no documents to measure. Pass at least one.")
     numbered = enumerate(zip(predictions, references, texts, strict=True))
     documents = [fractions(true_ranks(number, *parts), extended=extended) for number, parts in numbered]
     totals = {
@@ -96,15 +97,17 @@ def true_ranks(
     try:
         predicted, true = ([operator.index(i) for i in order if i != PADDING] for order in (prediction, reference))
     except TypeError:
-        raise TypeError(f"Document {number}: an order is a list of indices, as in predictions=[[1, 0, 2]].") from None
+        raise UsageTypeError(
+            f"Document {number}: an order is a list of indices, as in predictions=[[1, 0, 2]]."
+        ) from None
     indices = list(range(len(true)))
     if sorted(predicted) != indices or sorted(true) != indices:
-        raise ValueError(
+        raise UsageError(
             f"Document {number}: the prediction {predicted} and the reference {true} must both name each sentence "
             "once, counting from 0."
         )
     if texts is not None and len(texts) < len(true):
-        raise ValueError(f"Document {number} has {len(texts)} sentences but an order of {len(true)}. Pass them all.")
+        raise UsageError(f"Document {number} has {len(texts)} sentences but an order of {len(true)}. Pass them all.")
     keys = indices if texts is None else list(texts)
     # The first copy of a sentence in the prediction is matched with its first copy in the truth, and so on.
     positions: dict[Hashable, deque[int]] = defaultdict(deque)

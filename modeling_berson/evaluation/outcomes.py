@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any
+from typing import TypeVar
 
 from ..data.domains import Domains
 from .metrics import ordering_metrics, true_ranks
 from .shuffling import shuffle_documents
+
+_Key = TypeVar("_Key", int, str)
 
 _BINS = 10
 # Each range of lengths, by its first.
@@ -79,7 +81,7 @@ def by_domain(outcomes: list[Outcome]) -> dict[str, list[Outcome]]:
     return grouped(outcomes, lambda outcome: outcome.case.domain)
 
 
-def grouped(outcomes: list[Outcome], key: Callable[[Outcome], Any]) -> dict[Any, list[Outcome]]:
+def grouped(outcomes: list[Outcome], key: Callable[[Outcome], _Key]) -> dict[_Key, list[Outcome]]:
     groups = defaultdict(list)
     for outcome in outcomes:
         groups[key(outcome)].append(outcome)

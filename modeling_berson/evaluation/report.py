@@ -3,7 +3,6 @@
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
@@ -15,7 +14,7 @@ _WORST = 10
 _POSITIONS = 12
 
 
-def render_report(outcomes: list[Outcome], summary: dict[str, Any], facts: dict[str, Any]) -> str:
+def render_report(outcomes: list[Outcome], summary: dict, facts: dict) -> str:
     """`facts` say what was evaluated, by their labels."""
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
@@ -48,7 +47,7 @@ def _positions(outcomes: list[Outcome]) -> list[list[float]]:
     return [[count / sum(row) for count in row] for row in rows]
 
 
-def _comparison(outcome: Outcome) -> dict[str, Any]:
+def _comparison(outcome: Outcome) -> dict:
     case = outcome.case
     return {
         "domain": case.domain,

@@ -1,13 +1,12 @@
 """All the figures of an evaluation, as `berson evaluate --json` gives them."""
 
 from statistics import fmean
-from typing import Any
 
 from .intervals import interval, resample
 from .outcomes import Outcome, by_domain, by_length, measure
 
 
-def summarise(outcomes: list[Outcome], seed: int, *, has_domains: bool) -> dict[str, Any]:
+def summarise(outcomes: list[Outcome], seed: int, *, has_domains: bool) -> dict:
     summary = _figures(outcomes, seed)
     if has_domains:
         domains = {name: _figures(members, seed) for name, members in by_domain(outcomes).items()}
@@ -16,7 +15,7 @@ def summarise(outcomes: list[Outcome], seed: int, *, has_domains: bool) -> dict[
     return summary | {"by_length": {name: _figures(members, seed) for name, members in by_length(outcomes).items()}}
 
 
-def _figures(outcomes: list[Outcome], seed: int) -> dict[str, Any]:
+def _figures(outcomes: list[Outcome], seed: int) -> dict:
     lengths = [len(outcome.order) for outcome in outcomes]
     resampled = resample([[outcome.ranks for outcome in outcomes]], seed)
     return measure(outcomes) | {

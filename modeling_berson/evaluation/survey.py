@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from ..ranking import TOP_GRADE
+from ..losses.base import TOP_GRADE
 
 
 def rouge_n(ranks: list[int], size: int) -> float:

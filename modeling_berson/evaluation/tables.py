@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from ..card import table
+import numpy
+
+from ..persistence.card import table
+from ..presets import ABLATIONS
 from .intervals import interval, resample
 
-ABLATIONS = ["no-ordered-module", "no-unordered-module", "no-pair-loss"]
 _LONG = 10
 HEADS = {"kendall_tau": "τ", "pmr": "PMR", "macro_accuracy": "accuracy", "accuracy": "pooled accuracy", "lcs": "LCS"}
 _MAIN = ["macro_accuracy", "pmr", "kendall_tau"]
@@ -67,7 +68,7 @@ def _beside(figures: dict[str, str] | None) -> dict[str, dict[str, str]]:
     return {"the paper's": figures} if figures else {}
 
 
-def _table(systems: dict[str, Any], metrics: list[str], extras: dict[str, dict[str, str]]) -> str:
+def _table(systems: dict[str, dict[str, numpy.ndarray]], metrics: list[str], extras: dict[str, dict[str, str]]) -> str:
     rows = [
         [
             f"`{name}`",
@@ -79,14 +80,14 @@ def _table(systems: dict[str, Any], metrics: list[str], extras: dict[str, dict[s
     return table(["system", *(HEADS.get(key, key) for key in metrics), *extras], rows)
 
 
-def cell(metric: str, values: Any, sign: str = "") -> str:
+def cell(metric: str, values: numpy.ndarray, sign: str = "") -> str:
     """Percentages, as in the paper, but for τ."""
     scale, digits = (1, 3) if metric == "kendall_tau" else (100, 1)
     value, low, high = (f"{scale * number:{sign}z.{digits}f}" for number in (values[0], *interval(values)))
     return f"{value} ({low}, {high})"
 
 
-def _differences(systems: dict[str, Any], first: str) -> str:
+def _differences(systems: dict[str, dict[str, numpy.ndarray]], first: str) -> str:
     gaps = {
         name: {key: values[key] - systems[first][key] for key in _MAIN}
         for name, values in systems.items()
@@ -104,7 +105,7 @@ def _differences(systems: dict[str, Any], first: str) -> str:
     )
 
 
-def _spans_zero(values: Any) -> bool:
+def _spans_zero(values: numpy.ndarray) -> bool:
     low, high = interval(values)
     return low <= 0 <= high
 

@@ -1,30 +1,27 @@
 """The settings of a run, from a YAML recipe and from flags."""
 
-import argparse
 import dataclasses
 import json
 import math
 import os
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, TypeVar
 
 import torch
-import yaml
 from huggingface_hub.dataclasses import strict
-from transformers import HfArgumentParser, TrainingArguments
-from transformers.hf_argparser import string_to_bool
+from transformers import TrainingArguments
 
-from ..checks import check_names
-from ..configuration import PRESETS, BersonConfig, setting_names
+from ..checks import UsageError, check_choice, check_names, refusals
 from ..data.records import FORMATS, ON_ERROR
 from ..hardware import fastest_dtype
-from ..options import UNITS
+from ..inputs.options import UNITS
+from ..parts import Value
+from ..presets import PRESETS
 from .clock import ENDLESS_STEPS
 
 # Where these differ from the defaults of `TrainingArguments`.
-_DEFAULTS: dict[str, Any] = {
+_DEFAULTS: dict[str, object] = {
     "output_dir": None,
     "eval_strategy": "steps",
     "eval_steps": 0.1,
@@ -36,12 +33,11 @@ _DEFAULTS: dict[str, Any] = {
     "ddp_find_unused_parameters": False,
     "disable_tqdm": False,
 }
-# Each of our settings, and those of `TrainingArguments` that it replaces.
-_RIVALS = (("minutes", "num_train_epochs", "max_steps"), ("sentences_per_batch", "per_device_train_batch_size"))
+_Value = TypeVar("_Value")
 _COUNTS = ("max_", "num_", "lora_rank", "conversion_samples", "sentences_per_batch")
 
 
-def _option(default: Any, help: str, **metadata: Any) -> Any:
+def _option(default: _Value, help: str, **metadata: object) -> _Value:
     return field(default=default, metadata={"help": help, **metadata})
 
 
@@ -51,7 +47,7 @@ def json_object(flag: str, text: str | None, example: str) -> dict[str, Any]:
             return value
     except json.JSONDecodeError:
         pass
-    raise ValueError(f"{flag} must be a JSON object, like '{example}', not {text}.")
+    raise UsageError(f"{flag} must be a JSON object, like '{example}', not {text}.")
 
 
 @strict
@@ -73,10 +69,10 @@ class CardText:
     def __post_init__(self) -> None:
         # The Hub would refuse these only once the run is over.
         if self.license and not re.fullmatch(r"[a-z0-9.+-]+", self.license):
-            raise ValueError(f"The card's license must be an id like mit or apache-2.0, not {self.license!r}.")
+            raise UsageError(f"The card's license must be an id like mit or apache-2.0, not {self.license!r}.")
         for language in [self.language] if isinstance(self.language, str) else self.language or []:
             if not re.fullmatch("[a-z]{2,3}|multilingual|code", language):
-                raise ValueError(f"The card's language must be a code like en, not {language!r}.")
+                raise UsageError(f"The card's language must be a code like en, not {language!r}.")
 
     def credit(self, domain: str) -> str:
         return self.credits if isinstance(self.credits, str) else self.credits.get(domain, "not stated")
@@ -91,13 +87,12 @@ class RunArguments:
     format: str | None = _option(None, "The form of the files, by default guessed.", choices=FORMATS)
     column: str | None = _option(None, "The column with the text, or several, with commas, of a sentence each.")
     id_column: str | None = _option(None, "The column that says which document a row belongs to.")
+    encoding: str | None = _option(None, "The files' encoding, if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.")
     language: str = _option("en", "The language of running text, for splitting it.")
     unit: str = _option("sentence", "What running text is split into.", choices=UNITS)
     on_error: str = _option("stop", "What to do at a bad record.", choices=ON_ERROR)
     encoder: str | None = _option(None, "The backbone of a new model: a folder or a Hub id.")
-    preset: str | None = _option(
-        None, "The system to build, by default berson, or to convert --model to.", choices=list(PRESETS)
-    )
+    preset: str | None = _option(None, "The system to build, by default berson, or to convert --model to.")
     model: str | None = _option(None, "A checkpoint to go on training, or `default`, in place of --encoder.")
     encoder_settings: str | None = _option(None, "Changes to the backbone's config, as a JSON object.")
     head_learning_rate: float | None = _option(None, "The rate of the new layers, by default --learning-rate.")
@@ -126,22 +121,23 @@ class RunArguments:
 
     def __post_init__(self) -> None:
         if not self.data:
-            raise ValueError("There is nothing to train on. Pass --data, a file or a folder of splits.")
+            raise UsageError("There is nothing to train on. Pass --data, a file or a folder of splits.")
         if not (self.encoder or self.model or self.teacher):
-            raise ValueError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model default.")
+            raise UsageError("There is no model to train. Pass a recipe, --encoder BACKBONE or --model default.")
         if self.model and self.encoder:
-            raise ValueError("--model has its own backbone and preset. Leave out --encoder, or --model.")
+            raise UsageError("--model has its own backbone and preset. Leave out --encoder, or --model.")
+        check_choice("preset", self.preset or "berson", PRESETS)
         if self.lora_rank and not self.encoder:
-            raise ValueError("--lora-rank trains a change to a pretrained encoder. Name one with --encoder.")
+            raise UsageError("--lora-rank trains a change to a pretrained encoder. Name one with --encoder.")
         if self.minutes is not None and not self.minutes > 0:
-            raise ValueError(f"--minutes must be above 0, not {self.minutes}.")
+            raise UsageError(f"--minutes must be above 0, not {self.minutes}.")
         if not re.fullmatch(r"\d+[KMGT]B", self.max_shard_size):
-            raise ValueError(f"--max-shard-size must be a size like 15MB, not {self.max_shard_size}.")
+            raise UsageError(f"--max-shard-size must be a size like 15MB, not {self.max_shard_size}.")
         if not 0 <= self.teacher_weight <= 1:
-            raise ValueError(f"--teacher-weight must be from 0 to 1, not {self.teacher_weight}.")
+            raise UsageError(f"--teacher-weight must be from 0 to 1, not {self.teacher_weight}.")
         for name, value in vars(self).items():
             if type(value) is int and name.startswith(_COUNTS) and value < 1:
-                raise ValueError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+                raise UsageError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
         # A slip should not wait for the end of the run.
         self.card_text()
         self.weights()
@@ -150,7 +146,7 @@ class RunArguments:
         given = json_object("--domain-weights", self.domain_weights, '{"news": 2, "dialogue": 0.5}')
         for name, weight in given.items():
             if not isinstance(weight, int | float) or not 0 < weight < math.inf:
-                raise ValueError(f"--domain-weights must give {name} a number above 0, not {weight!r}.")
+                raise UsageError(f"--domain-weights must give {name} a number above 0, not {weight!r}.")
         return given
 
     def card_text(self) -> CardText:
@@ -162,14 +158,14 @@ class RunArguments:
 @dataclass
 class Settings:
     run: RunArguments
-    model: dict[str, Any]  # the fields of `BersonConfig` that were given
-    training: dict[str, Any]  # the fields of `TrainingArguments` that were given
+    model: dict[str, Value]  # the fields of `BersonConfig` that were given
+    training: dict  # the fields of `TrainingArguments` that were given
 
     def training_arguments(self, *, validates: bool) -> TrainingArguments:
         # The run does its own pushing, and `Trainer` would pickle the token into every checkpoint.
-        values: dict[str, Any] = _DEFAULTS | self.training | {"push_to_hub": False, "hub_token": None}
+        values: dict = _DEFAULTS | self.training | {"push_to_hub": False, "hub_token": None}
         if values.get("hub_strategy", "end") != "end":
-            raise ValueError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
+            raise UsageError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
         if self.run.minutes:
             # A bar of steps would have no end to show.
             values |= {"max_steps": ENDLESS_STEPS, "disable_tqdm": True}
@@ -197,89 +193,5 @@ class Settings:
             launched = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(os.getenv("ACCELERATE_MIXED_PRECISION", ""))
             dtype = launched or fastest_dtype(accelerator or torch.device("cpu"))
             values |= {"bf16": dtype == torch.bfloat16, "fp16": dtype == torch.float16}
-        return TrainingArguments(**values)
-
-
-class _Parser(HfArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message[0].upper()}{message[1:]}. See `berson train --help`.")
-
-
-def parse_settings(argv: list[str]) -> Settings:
-    """Flags override the recipe, whose keys are the flags' names."""
-    parser = _build_parser()
-    given = _parse(parser, argv)
-    if recipe := given.pop("recipe", None):
-        try:
-            defaults = _parse(parser, _recipe_flags(Path(recipe), parser))
-        except ValueError as error:
-            raise ValueError(f"{recipe}: {error}") from None
-        # A starting point on the command line replaces the recipe's.
-        replaced: tuple[str, ...] = (
-            ("encoder", "preset") if "model" in given else ("model",) if "encoder" in given else ()
-        )
-        # So does a length of the run, or a size of its batches.
-        for ours, *stock in _RIVALS:
-            replaced += (*stock,) if ours in given else (ours,) if given.keys() & stock else ()
-        given = {name: value for name, value in defaults.items() if name not in replaced} | given
-    for ours, *stock in _RIVALS:
-        if ours in given and (rival := next((name for name in stock if name in given), None)):
-            raise ValueError(f"--{ours} stands in place of --{rival}. Leave one out.".replace("_", "-"))
-    if not given.get("output_dir"):
-        raise ValueError("Say where to save the model, with --output-dir.")
-    run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}
-    model = {name: given.pop(name) for name in setting_names() if name in given}
-    return Settings(RunArguments(**run), model, given)
-
-
-def _build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        [RunArguments, TrainingArguments],
-        prog="berson train",
-        usage="berson train [RECIPE.yaml] --data DATA [--encoder E --preset P | --model M] --output-dir D [flags]",
-        description="Train a sentence orderer. Run the same command again to resume.",
-        allow_abbrev=False,
-        formatter_class=argparse.HelpFormatter,
-    )
-    parser.add_argument("recipe", nargs="?", help="A YAML file whose keys are the names of these flags.")
-    group = parser.add_argument_group("model settings", "The fields of BersonConfig.")
-    types: dict[Any, Any] = {str: str, bool: string_to_bool, float: float}
-    for name in setting_names():
-        flags = dict.fromkeys([f"--{name}", f"--{name.replace('_', '-')}"])
-        default = getattr(BersonConfig, name)
-        kind = types.get(type(default), int)
-        group.add_argument(*flags, type=kind, help=None if default is None else f"Default: {default}.")
-    # Only what the user gave is parsed, so that it can be told from a default.
-    for action in parser._actions:
-        action.default = argparse.SUPPRESS if action.option_strings else None
-    return parser
-
-
-def _parse(parser: argparse.ArgumentParser, argv: list[str]) -> dict[str, Any]:
-    known = [flag for action in parser._actions for flag in action.option_strings]
-    check_names([word.split("=")[0] for word in argv if word.startswith("--")], known, "flag")
-    return {name: value for name, value in vars(parser.parse_args(argv)).items() if value is not None}
-
-
-def _recipe_flags(path: Path, parser: argparse.ArgumentParser) -> list[str]:
-    """Going through the parser gives a recipe's values the flags' checks, and reads YAML's "2e-5" as a number."""
-    if not path.is_file():
-        raise ValueError("There is no such recipe. Check the path.")
-    try:
-        recipe = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise ValueError(f"This is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(recipe, dict):
-        raise ValueError("A recipe has one `name: value` a line, such as `learning_rate: 2e-5`.")
-    recipe = {str(name).replace("-", "_"): value for name, value in recipe.items() if value is not None}
-    check_names(recipe, [action.dest for action in parser._actions if action.option_strings], "setting")
-    flags = []
-    for name, value in recipe.items():
-        if isinstance(value, list):
-            flags += [f"--{name}", *map(str, value)] if value else []
-        elif value is False and name.endswith("_strategy"):
-            # YAML reads a bare `no` as false.
-            flags.append(f"--{name}=no")
-        else:
-            flags.append(f"--{name}={json.dumps(value) if isinstance(value, dict) else value}")
-    return flags
+        with refusals("The training arguments"):
+            return TrainingArguments(**values)

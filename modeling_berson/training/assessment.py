@@ -3,14 +3,16 @@
 import time
 from dataclasses import dataclass
 from statistics import median_low
-from typing import Any
 
 import torch
 from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
 
-from ..batching import batches
+from ..checks import UsageError
 from ..evaluation.outcomes import Case, Outcome, brier_score
-from ..inference import resolve_backend, resolve_dtype, tuned_copy
+from ..inference.tuning import resolve_backend, resolve_dtype, tuned_copy
+from ..inputs.batching import batches
+from ..modeling import BersonForSentenceOrdering
 from ..processing import BersonProcessor
 
 # From 0.5 to 4 in steps of 4%. Searching with them all costs a fraction of reading the documents.
@@ -28,7 +30,14 @@ class Assessment:
 
 
 @torch.no_grad()
-def assess(model: Any, tokenizer: Any, cases: list[Case], num_beams: int, *, calibrate: bool = False) -> Assessment:
+def assess(
+    model: BersonForSentenceOrdering,
+    tokenizer: PreTrainedTokenizerBase,
+    cases: list[Case],
+    num_beams: int,
+    *,
+    calibrate: bool = False,
+) -> Assessment:
     """To `calibrate` is to take the temperature at which `score` best foretells a perfect match."""
     backend = resolve_backend("auto", model, model.device, "auto")
     dtype = resolve_dtype("auto", model.device, backend)
@@ -38,17 +47,17 @@ def assess(model: Any, tokenizer: Any, cases: list[Case], num_beams: int, *, cal
 
     def search(cases: list[Case], temperatures: list[float]) -> dict[float, list[Outcome]]:
         nonlocal seconds
-        results: dict[float, list[Any]] = {temperature: [] for temperature in temperatures}
+        results: dict[float, list[tuple[list[int], float]]] = {temperature: [] for temperature in temperatures}
         for batch in batches(tqdm([case.shuffled for case in cases], "Assessing", unit="document", disable=not cases)):
             start = time.perf_counter()
             inputs = processor(batch).to(model.device)
-            encoded = tuned._encode(**inputs)
+            encoded = tuned.encode(**inputs)
             for number, (temperature, found) in enumerate(results.items()):
                 tuned.config.step_temperature = temperature
-                best = tuned._search(*encoded, inputs["sentence_ids"], num_beams)
-                if best.log_probabilities.isnan().any():
-                    raise ValueError("The trained model's output is not a number. Train it at a lower learning rate.")
-                found += zip(best.orders.tolist(), best.log_probabilities.exp().tolist(), strict=True)
+                best = encoded.search(num_beams)
+                if best["log_probabilities"].isnan().any():
+                    raise UsageError("The trained model's output is not a number. Train it at a lower learning rate.")
+                found += zip(best["orders"].tolist(), best["log_probabilities"].exp().tolist(), strict=True)
                 if number == 0:
                     seconds += time.perf_counter() - start
         return {

@@ -4,22 +4,24 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import torch
 import transformers
 import yaml
 from huggingface_hub import EvalResult
+from transformers import TrainingArguments
 
 from .. import __version__
 from ..bundled import FOLDER, locate
-from ..card import as_text, render_card, table
 from ..evaluation.outcomes import Outcome, by_domain, by_length, measure
 from ..hardware import describe_device
-from ..loading import public_name
+from ..modeling import BersonForSentenceOrdering
+from ..persistence.card import as_text, render_card, table
+from ..persistence.loading import public_name
 from .arguments import CardText
 from .assessment import Assessment
 from .corpus import Corpus
+from .trainer import BersonTrainer
 
 _SHOWN = {"kendall_tau": "τ", "accuracy": "accuracy", "pmr": "perfect"}
 _THRESHOLDS = (0.0, 0.25, 0.5, 0.75, 0.9)
@@ -29,21 +31,21 @@ _MODELS = ("encoder", "model", "teacher")
 @dataclass
 class RunFacts:
     name: str
-    recipe: dict[str, Any]
+    recipe: dict
     text: CardText
     corpus: Corpus
-    trainer: Any
+    trainer: BersonTrainer
     kept_step: int
     environment: str
     assessment: Assessment | None
     quotable: list[Outcome]
 
 
-def run_card(model: Any, facts: RunFacts) -> str:
+def run_card(model: BersonForSentenceOrdering, facts: RunFacts) -> str:
     text, assessment = facts.text, facts.assessment
     start = next(facts.recipe[key] for key in _MODELS if key in facts.recipe)
     sections = {"Training data": _data(facts, start), "Recipe": _recipe(facts)}
-    metadata: dict[str, Any] = {"license": text.license, "language": text.language}
+    metadata: dict[str, object] = {"license": text.license, "language": text.language}
     if not Path(locate(start)).exists():
         metadata["base_model"] = start
     if assessment:
@@ -63,7 +65,7 @@ def run_card(model: Any, facts: RunFacts) -> str:
     return render_card(model, text.name or facts.name, sections, text.uses, **metadata)
 
 
-def describe_environment(arguments: Any) -> str:
+def describe_environment(arguments: TrainingArguments) -> str:
     precision = "bf16" if arguments.bf16 else "fp16" if arguments.fp16 else "fp32"
     processes = f" in each of {arguments.world_size} processes" if arguments.world_size > 1 else ""
     return (

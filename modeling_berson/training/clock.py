@@ -1,11 +1,12 @@
 """A run that lasts a number of minutes, on whatever machine: its schedules follow the clock and not the steps."""
 
 import time
-from typing import Any
 
 import torch
 from accelerate.utils import broadcast_object_list
-from transformers import TrainerCallback, TrainingArguments, get_scheduler
+from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments, get_scheduler
+
+from ..checks import UsageError
 
 # Stands for "until the time is up".
 ENDLESS_STEPS = 10**9
@@ -25,28 +26,34 @@ class Clock(TrainerCallback):
     def share(self) -> float:
         return min(1.0, self.spent / self.allowed)
 
-    def scheduler(self, optimizer: torch.optim.Optimizer, arguments: TrainingArguments) -> Any:
+    def scheduler(
+        self, optimizer: torch.optim.Optimizer, arguments: TrainingArguments
+    ) -> torch.optim.lr_scheduler.LambdaLR:
         if arguments.warmup_steps >= 1:
-            raise ValueError("With --minutes, --warmup-steps is a share of the time, such as 0.05.")
+            raise UsageError("With --minutes, --warmup-steps is a share of the time, such as 0.05.")
         warmup, options = arguments.get_warmup_steps(_TICKS), arguments.lr_scheduler_kwargs
         by_step = get_scheduler(arguments.lr_scheduler_type, optimizer, warmup, _TICKS, options)
         if not isinstance(by_step, torch.optim.lr_scheduler.LambdaLR):
-            raise ValueError("With --minutes, choose a --lr-scheduler-type that is fixed in advance, such as linear.")
+            raise UsageError("With --minutes, choose a --lr-scheduler-type that is fixed in advance, such as linear.")
         factor = by_step.lr_lambdas[0]
         return torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: factor(round(self.share * _TICKS)))
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_train_begin(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         self.spent = next((log[_SPENT] for log in reversed(state.log_history) if _SPENT in log), 0.0)
         self._restart()
 
-    def on_optimizer_step(self, *args: Any, **kwargs: Any) -> None:
+    def on_optimizer_step(self, *args: object, **kwargs: object) -> None:
         """This comes just before the scheduler sets the next step's rate."""
         self.earlier_share = self.share
         # The main process's time, so that all stop at the same step.
         [self.spent] = broadcast_object_list([self.spent + time.perf_counter() - self.since])
         self._restart()
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_step_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         def is_due(strategy: str, every: float) -> bool:
             has_passed = strategy == "steps" and every < 1 and self.share // every > self.earlier_share // every
             return has_passed or (self.share == 1 and strategy != "no")
@@ -59,10 +66,12 @@ class Clock(TrainerCallback):
         if control.should_save:
             state.log_history.append({"step": state.global_step, _SPENT: self.spent})
 
-    def on_epoch_end(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+    def on_epoch_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
+    ) -> None:
         state.log_history.append({"step": state.global_step, _SPENT: self.spent})
 
-    def _restart(self, *args: Any, **kwargs: Any) -> None:
+    def _restart(self, *args: object, **kwargs: object) -> None:
         self.since = time.perf_counter()
 
     on_evaluate = on_save = _restart

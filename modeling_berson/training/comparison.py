@@ -1,5 +1,6 @@
 """Trains and evaluates several systems with several seeds. Each result is saved as it comes, so nothing is redone."""
 
+import logging
 import subprocess
 import sys
 import time
@@ -7,33 +8,26 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-from ..card import CARD_NAME, as_text
-from ..checks import check_names
-from ..configuration import PRESETS, RANKING_LOSSES
+from ..checks import UsageError, check_names
 from ..data.benchmarks import benchmark_named
 from ..data.domains import pooled, read_domains
-from ..data.records import Reading
+from ..data.records import ReadOptions
 from ..evaluation.outcomes import Case, Outcome, shuffled_cases
-from ..evaluation.tables import ABLATIONS, Trial, comparison_tables
+from ..evaluation.tables import Trial, comparison_tables
 from ..hardware import describe_device
-from ..json_files import read_json, write_json
-from ..loading import load_tokenizer, public_name
 from ..modeling import BersonForSentenceOrdering
+from ..persistence.card import CARD_NAME, as_text
+from ..persistence.loading import load_tokenizer, public_name
+from ..persistence.progress import read_json, write_json
 from ..pipelines import SentenceOrderingPipeline
-from .arguments import parse_settings
+from ..presets import systems
 from .corpus import read_corpus
+from .flags import parse_settings
 from .resuming import changed_settings, describe_run
 
-_SWITCHES = ["--use-ordered-module=false", "--use-unordered-module=false", "--pair-loss-weight=0"]
-# The flags of `berson train` that make each system.
-SYSTEMS = {
-    **{preset: [f"--preset={preset}"] for preset in PRESETS},
-    **{f"ranktxnet-{loss}": ["--preset=ranktxnet", f"--ranking-loss={loss}"] for loss in RANKING_LOSSES[1:]},
-    **{name: ["--preset=berson", switch] for name, switch in zip(ABLATIONS, _SWITCHES, strict=True)},
-}
-USUAL_SYSTEMS = [name for name in SYSTEMS if name != "berson-sparse"]
+logger = logging.getLogger(__name__)
+
 # Of the shuffles and the bootstrap, which are the same for every run.
 _SEED = 42
 # All that the tables need of a run, so its model may be deleted.
@@ -51,12 +45,12 @@ class Comparison:
 
     def run(self) -> str:
         """The tables, which are also saved in the folder."""
-        check_names(self.systems, list(SYSTEMS), "preset")
         settings = parse_settings([*self.flags, f"--output-dir={self.folder}"])
+        check_names(self.systems, systems(), "preset")
         if not settings.run.encoder:
-            raise ValueError("Each preset is built on a backbone. Name it with --encoder.")
+            raise UsageError("Each preset is built on a backbone. Name it with --encoder.")
         data = str(settings.run.data)
-        documents = read_domains(data, self.split, Reading.of(settings.run))
+        documents = read_domains(data, self.split, ReadOptions.of(settings.run))
         training = pooled(read_corpus(settings.run, _SEED).training)
         self._check_same(describe_run(settings, training + pooled(documents)) | {"split": self.split})
 
@@ -84,10 +78,10 @@ class Comparison:
         (self.folder / "tables.md").write_text(text, encoding="utf-8")
         return text
 
-    def _check_same(self, description: dict[str, Any]) -> None:
+    def _check_same(self, description: dict) -> None:
         recorded = read_json(path := self.folder / "comparison.json") or description
         if changed := changed_settings(recorded, description):
-            raise ValueError(
+            raise UsageError(
                 f"{self.folder} holds a comparison with other settings ({changed}). Choose another --output-dir."
             )
         write_json(path, description)
@@ -102,19 +96,20 @@ class Comparison:
         ):
             return
         folder.mkdir(parents=True, exist_ok=True)
-        print(f"Training {system} with seed {seed}. Its log is {folder / 'train.log'}.", file=sys.stderr)
-        flags = [*self.flags, *SYSTEMS[system], f"--seed={seed}", f"--output-dir={folder}"]
+        logger.info(f"Training {system} with seed {seed}. Its log is {folder / 'train.log'}.")
+        own = [f"--{name}={value}" for name, value in systems()[system].items()]
+        flags = [*self.flags, *own, f"--seed={seed}", f"--output-dir={folder}"]
         with (folder / "train.log").open("ab") as log:
             status = subprocess.call([sys.executable, "-m", "modeling_berson", "train", *flags], stdout=log, stderr=log)
         if status:
             lines = (folder / "train.log").read_text(encoding="utf-8", errors="replace").splitlines()
-            raise ValueError(f"{system} stopped with status {status}; the same command resumes. {''.join(lines[-1:])}")
+            raise UsageError(f"{system} stopped with status {status}; the same command resumes. {''.join(lines[-1:])}")
 
-    def _result(self, system: str, seed: int, cases: list[Case], num_beams: int) -> dict[str, Any]:
+    def _result(self, system: str, seed: int, cases: list[Case], num_beams: int) -> dict:
         folder = self.folder / system / f"seed-{seed}"
         self._train(system, seed)
         if not (result := read_json(path := folder / _RESULT)):
-            print(f"Evaluating {system} with seed {seed}.", file=sys.stderr)
+            logger.info(f"Evaluating {system} with seed {seed}.")
             model = BersonForSentenceOrdering.from_pretrained(folder)
             orderer = SentenceOrderingPipeline(model, load_tokenizer(folder), num_beams=num_beams)
             documents = [{"sentences": case.shuffled} for case in cases]

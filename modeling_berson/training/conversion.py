@@ -1,15 +1,18 @@
 """Fits the layers that let a trained model read fewer pairs, by ridge regression on what it gives when it reads all."""
 
-from typing import Any
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
 
-from ..batching import batches
-from ..decoders import pair_mask
-from ..inference import resolve_backend, resolve_dtype, tuned_copy
+from ..inference.tuning import resolve_backend, resolve_dtype, tuned_copy
+from ..inputs.batching import batches
+from ..modeling import BersonForSentenceOrdering
+from ..parts import pair_mask
 from ..processing import BersonProcessor
+from ..sentence_encoders import PairEncoder
 
 # A longer document's pairs would be many, and much alike.
 _MOST_SENTENCES = 8
@@ -18,28 +21,33 @@ _PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0)
 
 
 @torch.no_grad()
-def fit_new_layers(model: Any, new: set[nn.Module], tokenizer: Any, documents: list[list[str]], device: Any) -> None:
-    """`new` holds the model's reversal, its estimate of unread pairs, or both."""
-    reversal, estimate = model.sentence_encoder.reversal, model.paragraph_encoder.estimate
+def fit_new_layers(
+    model: BersonForSentenceOrdering,
+    tokenizer: PreTrainedTokenizerBase,
+    documents: list[list[str]],
+    device: torch.device,
+) -> None:
+    reversal, estimate = (
+        model.get_submodule("sentence_encoder.reversal"),
+        model.get_submodule("paragraph_encoder.estimate"),
+    )
     backend = resolve_backend("auto", model, device, "auto")
     tuned = tuned_copy(model, device, resolve_dtype("auto", device, backend), backend)
-    tuned.sentence_encoder.reversal = None
+    encoder = cast(PairEncoder, tuned.sentence_encoder)
+    encoder.reversal = None
     processor = BersonProcessor(tokenizer, model.config)
     forwards, backwards, contexts = [], [], []
     for batch in batches(document[:_MOST_SENTENCES] for document in tqdm(documents, "Converting", unit="document")):
-        sentences, mask, _ = tuned._sentences(**processor(batch).to(device))
-        pairs = tuned.sentence_encoder.read(tuned.backbone, sentences, pair_mask(sentences.mask))
+        sentences = tuned.canonical_sentences(**processor(batch).to(device))
+        pairs = encoder.read(tuned.backbone, sentences, pair_mask(sentences.mask))
         rows, firsts, seconds = pairs.where.T
         forwards.append(pairs.vectors)
         backwards.append(pairs.vectors[((rows * _MOST_SENTENCES + seconds) * _MOST_SENTENCES + firsts).argsort()])
-        if estimate in new:
-            in_context = tuned.paragraph_encoder(tuned.sentence_encoder.pool(pairs, sentences.mask)[0], mask)
-            contexts.append(estimate.features(in_context)[rows, firsts, seconds])
+        in_context = tuned.paragraph_encoder(encoder.pool(pairs, sentences.mask)).in_context
+        contexts.append(estimate.features(in_context)[rows, firsts, seconds])
     read = torch.cat(forwards)
-    if reversal in new:
-        _fit(reversal.correction, read.flatten(1), (torch.cat(backwards) - reversal.swap(read)).flatten(1))
-    if estimate in new:
-        _fit(estimate.projection, torch.cat(contexts), read[:, 0])
+    _fit(reversal.correction, read.flatten(1), (torch.cat(backwards) - reversal.swap(read)).flatten(1))
+    _fit(estimate.projection, torch.cat(contexts), read[:, 0])
 
 
 def _fit(layer: nn.Linear, inputs: Tensor, targets: Tensor) -> None:

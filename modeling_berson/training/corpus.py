@@ -4,9 +4,9 @@ import math
 import random
 from dataclasses import dataclass
 
-from ..checks import check_names
+from ..checks import UsageError, check_names
 from ..data.domains import Domains, find_domains, read_domains
-from ..data.records import Reading
+from ..data.records import ReadOptions
 from ..data.sampling import draw, sample
 from .arguments import RunArguments
 
@@ -22,16 +22,16 @@ class Corpus:
 
 def read_corpus(run: RunArguments, seed: int) -> Corpus:
     available, training, validation = {}, {}, {}
-    reading = Reading.of(run)
+    reading = ReadOptions.of(run)
     for name, source in find_domains(str(run.data), reading).items():
         if (splits := source.splits) and "train" not in splits:
-            raise ValueError(f"{source.name} has no train split, only {' and '.join(splits)}. Name a file with --data.")
+            raise UsageError(f"{source.name} has no train split, only {' and '.join(splits)}. Name a file with --data.")
         documents = source.documents("train" if splits else None)
         available[name] = len(documents)
         training[name] = [one for one in documents if 2 <= len(one) <= (run.max_train_sentences or len(one))]
         if not training[name]:
             limit = f" and at most {run.max_train_sentences}" if run.max_train_sentences else ""
-            raise ValueError(f"{source.name} has no document of at least two sentences{limit}. Check its form.")
+            raise UsageError(f"{source.name} has no document of at least two sentences{limit}. Check its form.")
         if "validation" in splits and not run.validation_data:
             validation[name] = source.documents("validation")
     if run.validation_data:
@@ -44,7 +44,7 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
     # A document that cannot be misordered would flatter the card, and mislead the calibration.
     telling = {name: kept for name in validation if (kept := [one for one in validation[name] if len(one) > 1])}
     if run.calibrate and not telling:
-        raise ValueError("--calibrate needs documents to validate on. Pass --validation-data.")
+        raise UsageError("--calibrate needs documents to validate on. Pass --validation-data.")
     quotable = run.card_text().quote_from
     return Corpus(
         available,

@@ -8,7 +8,6 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from accelerate import PartialState
@@ -17,31 +16,42 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn import functional
 from tqdm.auto import tqdm
+from transformers import PreTrainedTokenizerBase
+from transformers.utils import ModelOutput
 
-from ..batching import batches
 from ..bundled import locate
-from ..card import weights_digest
-from ..configuration import reads_relations
-from ..decoders import mean_where, pair_mask
-from ..documents import as_sentences
-from ..inference import resolve_backend, resolve_dtype, tuned_copy
-from ..loading import load_tokenizer
+from ..checks import UsageError
+from ..configuration import BersonConfig
+from ..inference.tuning import resolve_backend, resolve_dtype, tuned_copy
+from ..inputs.batching import PADDING, batches
+from ..inputs.documents import as_sentences
+from ..losses.base import mean_where
 from ..modeling import BersonForSentenceOrdering
-from ..processing import PADDING, DataCollatorForSentenceOrdering, fingerprint
+from ..parts import pair_mask
+from ..persistence.card import weights_digest
+from ..persistence.loading import load_tokenizer
+from ..processing import DataCollatorForSentenceOrdering, fingerprint
 from .arguments import RunArguments
 
 # The teacher's outputs that are kept, and how many of their leading dimensions count sentences.
 _OUTPUTS = {"step_log_probabilities": 2, "pair_logits": 2, "sentence_vectors": 1, "relations": 2}
 
 
-class Lessons:
+def is_teachable(config: BersonConfig) -> bool:
+    """Whether a model has all the outputs that are taught."""
+    return config.needs("sentences") and config.needs("relations")
+
+
+class TeacherCache:
     """A teacher's outputs, a file a document, in a folder named for its weights and its precision."""
 
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
         self.longest = run.max_taught_sentences
         teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
-        if not reads_relations(teacher.config):
-            raise ValueError(f"{run.teacher} has no pair head to teach with. Use a teacher with a berson preset.")
+        if not (is_teachable(teacher.config) and teacher.decoder.has_pair_head):
+            raise UsageError(
+                f"{run.teacher} has no trained pair head and pointer to teach with. Use a teacher with a berson preset."
+            )
         backend = resolve_backend(run.teacher_backend, teacher, device, "auto")
         dtype = resolve_dtype("auto", device, backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
@@ -68,7 +78,7 @@ class Lessons:
         name = fingerprint(json.dumps(document)).hex()
         return self.folder / name[:2] / f"{name}.safetensors"
 
-    def _save(self, documents: list[list[str]], outputs: Any) -> None:
+    def _save(self, documents: list[list[str]], outputs: ModelOutput) -> None:
         for row, document in enumerate(documents):
             lesson = {
                 name: outputs[name][(row, *[slice(len(document))] * square)].to("cpu", torch.float16).contiguous()
@@ -81,14 +91,14 @@ class Lessons:
             partial.replace(path)
 
 
-class LessonCollator(DataCollatorForSentenceOrdering):
+class DistillationCollator(DataCollatorForSentenceOrdering):
     """Adds "lessons" to a batch: for each document the teacher's outputs, or nothing."""
 
-    def __init__(self, tokenizer: Any, config: Any, lessons: Lessons) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, config: BersonConfig, lessons: TeacherCache) -> None:
         super().__init__(tokenizer, config)
         self.lessons = lessons
 
-    def __call__(self, records: Any) -> Any:
+    def __call__(self, records: Sequence[object]) -> dict[str, object]:
         documents = [as_sentences(record, "A record") for record in records]
         paths = [self.lessons.path(document) if self.lessons.covers(document) else None for document in documents]
         # Validation documents come through here too, and have no lesson.
@@ -96,7 +106,9 @@ class LessonCollator(DataCollatorForSentenceOrdering):
         return {**super().__call__(documents), "lessons": lessons}
 
 
-def distillation_loss(student: Any, labels: Tensor, lessons: list[Any], run: RunArguments, config: Any) -> Tensor:
+def distillation_loss(
+    student: ModelOutput, labels: Tensor, lessons: list[dict[str, Tensor]], run: RunArguments, config: BersonConfig
+) -> Tensor:
     """What teaching adds to Eq. 16, averaged over the documents.
 
     Both of its cross-entropies are linear in their targets, so moving `teacher_weight` of each target from the truth to

@@ -1,20 +1,21 @@
 """Training a low-rank change to the backbone (LoRA, Hu et al., 2022), which is small enough to pass around alone."""
 
 from pathlib import Path
-from typing import Any
 
 from torch import Tensor, nn
 from transformers.utils import cached_file
 
-from ..adapters import DOWN, UP, merged_weight
+from ..checks import UsageError
+from ..modeling import BersonForSentenceOrdering
+from ..persistence.adapters import DOWN, UP, merged_weight
 
 
-def add_lora(model: Any, rank: int) -> None:
+def add_lora(model: BersonForSentenceOrdering, rank: int) -> None:
     """Of the backbone, only the low-rank factors and the norms will learn."""
     try:
         from peft import LoraConfig, inject_adapter_in_model
     except ImportError:
-        raise ValueError('--lora-rank needs peft. Install the `lora` extra: pip install ".[lora]".') from None
+        raise UsageError('--lora-rank needs peft. Install the `lora` extra: pip install ".[lora]".') from None
 
     linear = [name for name, module in model.backbone.named_modules() if isinstance(module, nn.Linear)]
     inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=linear), model.backbone)
@@ -30,7 +31,7 @@ def add_lora(model: Any, rank: int) -> None:
     model._keys_to_ignore_on_save = {name for name, weight in model.named_parameters() if not weight.requires_grad}
 
 
-def merge_lora(model: Any) -> dict[str, Tensor]:
+def merge_lora(model: BersonForSentenceOrdering) -> dict[str, Tensor]:
     """Leave a plain model, and give the weights of its adapter."""
     adapter = {name: weight.data for name, weight in model.named_parameters() if weight.requires_grad}
     for name, module in list(model.named_modules()):

@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
-from ..configuration import PRESETS
-from ..json_files import read_json, write_json
+from ..checks import UsageError
+from ..persistence.progress import read_json, write_json
+from ..presets import PRESETS
 from .arguments import Settings
 
 _RECORD = "run.json"
@@ -23,54 +23,54 @@ _FINISHING = ("calibrate", "max_report_samples", "save_dtype", "max_shard_size",
 _GUIDE = ("guide_after", "guide_weight")
 
 
-def recipe(settings: Settings) -> dict[str, Any]:
+def recipe(settings: Settings) -> dict:
     """The settings that were given and that decide the model, as plain values."""
     given = {name: value for name, value in vars(settings.run).items() if value != getattr(type(settings.run), name)}
     given |= settings.model | settings.training
     return json.loads(json.dumps({name: given[name] for name in given if name not in _INCIDENTAL}, default=str))
 
 
-def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict[str, Any]:
+def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict:
     digest = hashlib.blake2b(digest_size=8)
     for document in documents:
         digest.update(json.dumps(document).encode())
     given = recipe(settings)
     # A guide that training goes without can be chosen afterwards.
-    is_guided = (PRESETS.get(given.get("preset", ""), {}) | given).get("guide_in_training", True)
+    is_guided = (PRESETS[given.get("preset", "berson")].settings | given).get("guide_in_training", True)
     description = {name: given[name] for name in given if name not in _FINISHING + (() if is_guided else _GUIDE)}
     return description | {"documents": digest.hexdigest()}
 
 
-def checkpoint_to_resume(folder: Path, description: dict[str, Any], named: str | None) -> str | None:
+def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> str | None:
     """The named checkpoint, or else this run's latest whole one, if any. Another run's work is never overwritten."""
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"{folder} is a file. Choose a folder for --output-dir.")
+        raise UsageError(f"{folder} is a file. Choose a folder for --output-dir.")
     checkpoints = sorted((step, path) for path in folder.glob("checkpoint-*") if (step := _saved_step(path)))
     if checkpoints or (folder / "config.json").exists():
         _check_same_run(folder, description)
     if named and named.lower() != "true":
         if not _saved_step(Path(named)):
-            raise ValueError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
+            raise UsageError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
         _check_same_run(Path(named).resolve().parent, description)
         return named
     if not checkpoints and (folder / "config.json").exists():
-        raise ValueError(
+        raise UsageError(
             f"{folder} holds this run's finished model, but no checkpoint-N to go on from. Choose another --output-dir."
         )
     return str(checkpoints[-1][1]) if checkpoints else None
 
 
-def _check_same_run(folder: Path, description: dict[str, Any]) -> None:
+def _check_same_run(folder: Path, description: dict) -> None:
     """A checkpoint brings back its own rates and its best score, which would quietly overrule new settings or data."""
     mend = f"Choose another --output-dir, with --model {folder} to train on from it."
     if (recorded := read_json(folder / _RECORD)) is None:
-        raise ValueError(f"{folder} already holds a model. {mend}")
+        raise UsageError(f"{folder} already holds a model. {mend}")
     recorded.pop(_ENVIRONMENT, None)
     if changed := changed_settings(recorded, description):
-        raise ValueError(f"{folder} holds a run with other settings ({changed}). {mend}")
+        raise UsageError(f"{folder} holds a run with other settings ({changed}). {mend}")
 
 
-def changed_settings(recorded: dict[str, Any], description: dict[str, Any]) -> str:
+def changed_settings(recorded: dict, description: dict) -> str:
     return ", ".join(sorted(name for name in recorded | description if recorded.get(name) != description.get(name)))
 
 
@@ -79,7 +79,7 @@ def is_finished(checkpoint: str) -> bool:
     return state["global_step"] >= state["max_steps"]
 
 
-def record_run(folder: Path, description: dict[str, Any], environment: str) -> None:
+def record_run(folder: Path, description: dict, environment: str) -> None:
     write_json(folder / _RECORD, description | {_ENVIRONMENT: environment}, indent=2)
 
 

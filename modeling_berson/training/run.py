@@ -1,53 +1,51 @@
 """A whole training run."""
 
 import itertools
-import sys
+import logging
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from transformers import TrainingArguments, set_seed
+from transformers import PreTrainedTokenizerBase, TrainingArguments, set_seed
 
-from ..adapters import save_adapter
-from ..card import CARD_NAME
+from ..checks import UsageError
 from ..data.domains import pooled
 from ..data.sampling import draw
 from ..evaluation.outcomes import shuffled_cases
 from ..hardware import keep_freed_memory
-from ..hub import open_repository
+from ..persistence.adapters import save_adapter
+from ..persistence.card import CARD_NAME
+from ..persistence.hub import open_repository
+from ..persistence.saving import staging
 from ..processing import DataCollatorForSentenceOrdering
-from ..saving import staging
 from .arguments import Settings
 from .assessment import assess
 from .card import RunFacts, describe_environment, run_card
 from .conversion import fit_new_layers
 from .corpus import Corpus, batches_by_length, read_corpus
-from .distillation import LessonCollator, Lessons
+from .distillation import DistillationCollator, TeacherCache, is_teachable
 from .lora import merge_lora, pinned
 from .models import starting_point
 from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
 from .trainer import BersonTrainer
 
+logger = logging.getLogger(__name__)
 
-def train(settings: Settings) -> dict[str, Any] | None:
+
+def train(settings: Settings) -> dict[str, object] | None:
     """Train, or resume, and save the best model in the output folder. The main process gets a summary."""
     run = settings.run
     corpus = read_corpus(run, settings.training.get("seed", TrainingArguments.seed))
     documents, validation = pooled(corpus.training), pooled(corpus.validation)
     arguments = settings.training_arguments(validates=bool(validation))
     if arguments.should_log:
-        print(
-            f"Training on {len(documents)} of {sum(corpus.available.values())} documents. "
-            + (
-                f"Validating on {len(validation)}." if validation else "With no validation data, the last step is kept."
-            ),
-            file=sys.stderr,
-        )
+        plan = f"Validating on {len(validation)}." if validation else "With no validation data, the last step is kept."
+        logger.info("Training on %d of %d documents. %s", len(documents), sum(corpus.available.values()), plan)
 
     folder, description = Path(arguments.output_dir), describe_run(settings, documents + validation)
     checkpoint = checkpoint_to_resume(folder, description, arguments.resume_from_checkpoint)
     if checkpoint and arguments.should_log:
-        print(f"Resuming from {checkpoint}.", file=sys.stderr)
+        logger.info(f"Resuming from {checkpoint}.")
 
     repo_id, token = None, settings.training.get("hub_token")
     if settings.training.get("push_to_hub") and arguments.process_index == 0:
@@ -56,16 +54,16 @@ def train(settings: Settings) -> dict[str, Any] | None:
 
     keep_freed_memory()
     set_seed(arguments.seed)
-    model, tokenizer, added = starting_point(run, settings.model)
-    if added and not checkpoint:
+    model, tokenizer, is_converted = starting_point(run, settings.model)
+    if is_converted and not checkpoint:
         examples = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
-        fit_new_layers(model, added, tokenizer, examples, arguments.device)
+        fit_new_layers(model, tokenizer, examples, arguments.device)
     collator = DataCollatorForSentenceOrdering(tokenizer, model.config)
-    if run.teacher and model.config.decoder_type != "relational-pointer":
-        raise ValueError("Only the berson presets learn from a --teacher. Leave it out.")
+    if run.teacher and not is_teachable(model.config):
+        raise UsageError("Only the berson presets learn from a --teacher. Leave it out.")
     if run.teacher:
-        collator = LessonCollator(tokenizer, model.config, Lessons(run, documents, arguments.device))
-    items: list[Any] = documents
+        collator = DistillationCollator(tokenizer, model.config, TeacherCache(run, documents, arguments.device))
+    items: Sequence[object] = documents
     if run.sentences_per_batch:
         items = batches_by_length(documents, run.sentences_per_batch, arguments.seed)
     trainer = BersonTrainer(
@@ -93,11 +91,13 @@ def train(settings: Settings) -> dict[str, Any] | None:
     summary = _summary(trainer)
     _finish(trainer, tokenizer, corpus, settings, summary["kept_step"])
     if repo_id:
-        print(f"Pushed: {trainer.push_to_hub(repo_id, token=token, revision=arguments.hub_revision)}", file=sys.stderr)
+        logger.info(f"Pushed: {trainer.push_to_hub(repo_id, token=token, revision=arguments.hub_revision)}")
     return summary if trainer.is_world_process_zero() else None
 
 
-def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Settings, kept_step: int) -> None:
+def _finish(
+    trainer: BersonTrainer, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, settings: Settings, kept_step: int
+) -> None:
     """Round, calibrate and describe the model in that order, so that its card is true of the weights as saved."""
     run, arguments = settings.run, trainer.args
     folder = Path(arguments.output_dir)
@@ -121,14 +121,14 @@ def _finish(trainer: BersonTrainer, tokenizer: Any, corpus: Corpus, settings: Se
     facts = RunFacts(
         name, recipe(settings), run.card_text(), corpus, trainer, kept_step, environment, assessment, quotable
     )
-    model._card = run_card(model, facts)
+    model.card = run_card(model, facts)
     with staging(folder) as scratch:
         model.save_pretrained(scratch, max_shard_size=run.max_shard_size)
         if adapter:
             save_adapter(scratch / "adapter", adapter, model.config, *pinned(str(run.encoder)))
-            (scratch / "adapter" / CARD_NAME).write_text(model._card, encoding="utf-8")
+            (scratch / "adapter" / CARD_NAME).write_text(model.card, encoding="utf-8")
         tokenizer.save_pretrained(scratch)
-        _set_aside(folder / CARD_NAME, model._card)
+        _set_aside(folder / CARD_NAME, model.card)
 
 
 def _set_aside(card: Path, new_text: str) -> None:
@@ -136,14 +136,14 @@ def _set_aside(card: Path, new_text: str) -> None:
     if card.exists() and card.read_text(encoding="utf-8", errors="replace") != new_text:
         names = (card.with_suffix(f".{number}.md") for number in itertools.count(1))
         kept = card.rename(next(name for name in names if not name.exists()))
-        print(f"The earlier card is now {kept}.", file=sys.stderr)
+        logger.info(f"The earlier card is now {kept}.")
 
 
-def _summary(trainer: BersonTrainer) -> dict[str, Any]:
+def _summary(trainer: BersonTrainer) -> dict:
     state = trainer.state
     kept = state.best_global_step if state.best_model_checkpoint and trainer.args.load_best_model_at_end else None
     kept = kept or state.global_step
-    measured: Any = next((log for log in state.log_history if log["step"] == kept and "eval_kendall_tau" in log), {})
+    measured: dict = next((log for log in state.log_history if log["step"] == kept and "eval_kendall_tau" in log), {})
     return {
         "output_dir": trainer.args.output_dir,
         "steps": state.global_step,

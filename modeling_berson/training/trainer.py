@@ -5,10 +5,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import CommitInfo
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LRScheduler
+from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..evaluation import ordering_metrics
+from ..processing import DataCollatorForSentenceOrdering
 from .arguments import RunArguments
 from .clock import Clock
 from .distillation import distillation_loss
@@ -16,16 +20,16 @@ from .distillation import distillation_loss
 
 class BersonTrainer(Trainer):
     data_collator: Any
-    lr_scheduler: Any
+    lr_scheduler: LRScheduler | None
 
-    def __init__(self, *, run: RunArguments, **kwargs: Any) -> None:
+    def __init__(self, *, run: RunArguments, **kwargs: object) -> None:
         super().__init__(compute_metrics=_measure, **kwargs)
         self.run = run
         self.clock = Clock(run.minutes) if run.minutes else None
         if self.clock:
             self.add_callback(self.clock)
 
-    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+    def push_to_hub(self, repo_id: str, **options: object) -> CommitInfo:
         """The stock method would upload the run's pickles, and write a blank card over the true one."""
         return self.model.push_to_hub(repo_id, tokenizer=self.data_collator.tokenizer, **options)
 
@@ -40,7 +44,7 @@ class BersonTrainer(Trainer):
                 optimizer.add_param_group(group | {"params": head, "lr": self.run.head_learning_rate})
         return optimizer
 
-    def get_train_dataloader(self) -> Any:
+    def get_train_dataloader(self) -> DataLoader:
         collator = self.data_collator
         if self.run.sentences_per_batch:
             self.data_collator = partial(_collate_whole_batch, collator)
@@ -49,7 +53,7 @@ class BersonTrainer(Trainer):
         finally:
             self.data_collator = collator
 
-    def create_scheduler(self, num_training_steps: int, optimizer: Any = None) -> Any:
+    def create_scheduler(self, num_training_steps: int, optimizer: torch.optim.Optimizer | None = None) -> LRScheduler:
         if self.clock and self.lr_scheduler is None:
             self.lr_scheduler = self.clock.scheduler(optimizer or self.optimizer, self.args)
         return super().create_scheduler(num_training_steps, optimizer)
@@ -61,30 +65,30 @@ class BersonTrainer(Trainer):
         kept = Path(checkpoint).with_name(Path(best or checkpoint).name)
         self._load_from_checkpoint(str(kept))
 
-    def compute_loss(self, model: nn.Module, inputs: Any, return_outputs: bool = False, **kwargs: Any) -> Any:
+    def compute_loss(
+        self, model: nn.Module, inputs: dict, return_outputs: bool = False, **kwargs: object
+    ) -> Tensor | tuple:
         lessons = inputs.get("lessons")
         outputs = model(**{name: value for name, value in inputs.items() if name != "lessons"})
         loss = outputs.loss
-        if lessons is not None:
+        if lessons is not None and model.training:
             loss = loss + distillation_loss(outputs, inputs["labels"], lessons, self.run, self.model.config)
         return (loss, outputs) if return_outputs else loss
 
-    @torch.no_grad()
-    def prediction_step(self, model: nn.Module, inputs: Any, *args: Any, **kwargs: Any) -> tuple[Tensor, Any, Tensor]:
-        """The loss and the search share one pass through the backbone."""
-        inputs = self._prepare_inputs(dict(inputs))
-        inputs.pop("lessons", None)
-        labels, ids = inputs.pop("labels"), inputs["sentence_ids"]
-        with self.accelerator.autocast():
-            encoded = self.model._encode(**inputs)
-        orders = self.model._search(*encoded, ids, self.run.num_beams).orders
-        return self.model._score(*encoded, labels).loss, (orders, ids), labels
+    def evaluate(self, *args: object, **kwargs: object) -> dict[str, float]:
+        """The width of the search is the run's, and is not saved with the model."""
+        config, own = self.model.config, self.model.config.eval_num_beams
+        config.eval_num_beams = self.run.num_beams
+        try:
+            return super().evaluate(*args, **kwargs)
+        finally:
+            config.eval_num_beams = own
 
 
-def _collate_whole_batch(collator: Any, items: list[Any]) -> Any:
+def _collate_whole_batch(collator: DataCollatorForSentenceOrdering, items: list[dict]) -> object:
     return collator([document for item in items for document in item["sentences"]])
 
 
 def _measure(evaluation: EvalPrediction) -> dict[str, float]:
-    orders, sentence_ids = evaluation.predictions
-    return ordering_metrics(orders, evaluation.label_ids, sentence_ids)
+    # The collator and the search both keep a sentence's copies in turn, so those are never counted as misplaced.
+    return ordering_metrics(evaluation.predictions, evaluation.label_ids)

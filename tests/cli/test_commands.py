@@ -126,3 +126,9 @@ def test_help(command, berson, capfd):
     with pytest.raises(SystemExit, match="0"):
         berson(*command, "--help")
     assert capfd.readouterr().out.startswith(" ".join(["usage: berson", *command]))
+
+
+def test_a_bug_is_not_passed_off_as_a_mistake(berson, monkeypatch):
+    monkeypatch.setattr("modeling_berson.cli.score.run", lambda argv: int("bug"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        berson("score", "-")

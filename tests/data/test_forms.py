@@ -180,10 +180,10 @@ def test_a_dataset_on_the_hub_is_read_by_its_id(hub, monkeypatch, tmp_path):
         load_documents("user/absent")
 
 
-def test_bad_records_can_be_skipped(load, capsys):
+def test_bad_records_can_be_skipped(load, caplog):
     table = as_csv([WIDE[0], WIDE[1], ["c", "One", "two", "three", "four"], WIDE[2]])
     assert sentences(load("a.csv", table, on_error="skip")) == DOCUMENTS
-    assert "a.csv, line 3 has 5 cells" in capsys.readouterr().err
+    assert "a.csv, line 3 has 5 cells" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 
@@ -95,3 +96,17 @@ def test_a_folder_gives_its_splits(tmp_path):
 def test_a_bad_file_is_named_with_its_line(name, content, message, load):
     with pytest.raises((ValueError, TypeError), match=message):
         load(name, content)
+
+
+def test_another_encoding_can_be_named(tmp_path):
+    (path := tmp_path / "a.txt").write_bytes("雨が降った。\n家に入った。\n".encode("shift_jis"))
+    assert load_documents(path, encoding="shift_jis")[0]["sentences"] == ["雨が降った。", "家に入った。"]
+    for encoding, message in {"utf-8": "is not in utf-8", "jis-ish": "Unknown encoding"}.items():
+        with pytest.raises(ValueError, match=message):
+            load_documents(path, encoding=encoding)
+
+
+def test_a_long_cell_is_read_without_changing_the_limit_of_other_csv_readers(tmp_path):
+    limit = csv.field_size_limit()
+    (path := tmp_path / "a.csv").write_text(f"sentence1,sentence2\n{'a' * (limit + 1)}.,Sun.\n")
+    assert len(load_documents(path)[0]["sentences"][0]) > limit == csv.field_size_limit()

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from modeling_berson.training.arguments import parse_settings
+from modeling_berson.training.flags import parse_settings
 
 RECIPES = Path(__file__).parents[2] / "examples/recipes"
 WHERE = ["--data", "d", "--output-dir", "o"]
@@ -11,7 +11,14 @@ WHERE = ["--data", "d", "--output-dir", "o"]
 @pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_gives_valid_arguments(recipe):
     arguments = parse_settings([str(recipe), *WHERE, "--teacher", "t"]).training_arguments(validates=True)
-    keeps_the_last_step = recipe.stem in ("comparison", "nips-best")
+    keeps_the_last_step = recipe.stem in (
+        "comparison",
+        "nips-best",
+        "default",
+        "default-gpu",
+        "multilingual-adapter",
+        "roc-best",
+    )
     expected = (False, None) if keeps_the_last_step else (True, "kendall_tau")
     assert (arguments.load_best_model_at_end, arguments.metric_for_best_model) == expected
 

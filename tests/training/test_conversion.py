@@ -3,7 +3,7 @@ from tiny import staged_documents, training_flags
 
 from modeling_berson import BersonForSentenceOrdering
 from modeling_berson.configuration import preset_of
-from modeling_berson.decoders import pair_mask
+from modeling_berson.parts import pair_mask
 
 
 @torch.no_grad()
@@ -20,7 +20,7 @@ def test_a_converted_model_keeps_its_weights_and_predicts_what_it_no_longer_read
 
     unseen = process(staged_documents(20, seed=5))
     with torch.no_grad():
-        encoded, _ = source._encode(**unseen)
+        encoded = source.encode(**unseen).vectors
         truth = encoded.relations[encoded.pair_mask]
         estimated = model.paragraph_encoder.estimate(encoded.in_context)[encoded.pair_mask]
     assert (estimated - truth).square().mean() < truth.var(0).mean()

@@ -42,13 +42,13 @@ def test_a_student_follows_its_teacher_rather_than_the_truth(student, teach, che
 
 
 def test_the_teacher_reads_each_document_once_across_epochs_and_runs(teach, tokenizer, tmp_path, monkeypatch):
-    read, real_save = [], distillation.Lessons._save
+    read, real_save = [], distillation.TeacherCache._save
 
     def save(self, documents, outputs):
         read.extend(map(tuple, documents))
         real_save(self, documents, outputs)
 
-    monkeypatch.setattr(distillation.Lessons, "_save", save)
+    monkeypatch.setattr(distillation.TeacherCache, "_save", save)
     documents = set(map(tuple, staged_documents(48)))
     teach("short", preset="berson-shared", max_steps=1, max_taught_sentences=3)
     assert sorted(read) == sorted(document for document in documents if len(document) <= 3)
@@ -68,9 +68,9 @@ def test_a_student_that_equals_its_teacher_has_nothing_to_learn_from_it(model, t
     run = RunArguments(data="d", teacher=checkpoint, teacher_cache=str(tmp_path), teacher_weight=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(distillation, "resolve_dtype", lambda *arguments: torch.float32)
-        lessons = distillation.Lessons(run, documents, torch.device("cpu"))
+        lessons = distillation.TeacherCache(run, documents, torch.device("cpu"))
     assert len(list(Path(tmp_path).rglob("*.safetensors"))) == 2
-    batch = distillation.LessonCollator(tokenizer, model.config, lessons)(documents)
+    batch = distillation.DistillationCollator(tokenizer, model.config, lessons)(documents)
     taught = batch.pop("lessons")
 
     def slope(teach):
@@ -79,3 +79,13 @@ def test_a_student_that_equals_its_teacher_has_nothing_to_learn_from_it(model, t
         return torch.cat([part.flatten() for part in torch.autograd.grad(loss, model.parameters())]).norm()
 
     assert slope(teach=1) < slope(teach=0) / 100
+
+
+@pytest.mark.parametrize("system", [{"preset": "b-tsort"}, {"pair_loss_weight": 0}, {"preset": "hrse-pd"}])
+def test_a_teacher_needs_a_trained_pair_head_and_pointer(system, berson, tokenizer, corpus, tmp_path):
+    build_model(**system).save_pretrained(tmp_path / "teacher")
+    tokenizer.save_pretrained(tmp_path / "teacher")
+    status, _, err = berson(
+        "train", *training_flags(teacher=tmp_path / "teacher", data=corpus, output_dir=tmp_path / "out")
+    )
+    assert (status, "to teach with" in err) == (2, True)

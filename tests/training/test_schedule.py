@@ -9,8 +9,8 @@ import pytest
 from tiny import staged_documents, training_flags, write_documents
 
 from modeling_berson.training import clock
-from modeling_berson.training.arguments import parse_settings
 from modeling_berson.training.corpus import read_corpus
+from modeling_berson.training.flags import parse_settings
 from modeling_berson.training.trainer import BersonTrainer
 
 

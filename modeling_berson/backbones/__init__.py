@@ -1,0 +1,1 @@
+"""Runs a Hugging Face encoder over packed tokens."""

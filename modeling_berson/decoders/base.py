@@ -1,0 +1,48 @@
+"""From a document's vectors to a distribution over its next sentence, and to a training loss."""
+
+from torch import Tensor
+from transformers import PreTrainedModel
+
+from ..losses.orders import order_loss
+from ..parts import Cursor, Part, Vectors
+
+
+class Decoder(Part):
+    """Scores the next sentence. That is all the search needs, so `top_k`, constraints and `score` come with it."""
+
+    slot = "decoder_type"
+
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        raise NotImplementedError
+
+    @property
+    def has_pair_head(self) -> bool:
+        """Whether `pair_logits` is trained."""
+        return False
+
+    def pair_logits(self, vectors: Vectors) -> Tensor | None:
+        """[documents, sentences, sentences, 2]: the row's sentence is before, or after, the column's."""
+        return None
+
+    def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
+        """By default, the true order's negative log-likelihood for each step that has a choice."""
+        return order_loss(vectors.mask, truth, steps)
+
+
+class ScoreCursor:
+    """Plackett-Luce: a sentence has one score [documents, sentences] at every step, so the sorted order is the best."""
+
+    def __init__(self, scores: Tensor) -> None:
+        self.scores = scores
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        return self.scores[:, None].expand_as(unplaced)
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        """What is placed changes no score."""
+
+
+def precedence_odds(pair_logits: Tensor) -> Tensor:
+    """[documents, i, j], the log-odds that i precedes j: the mean of what the pair's two readings say."""
+    odds = (pair_logits[..., 0] - pair_logits[..., 1]).float()
+    return (odds - odds.mT) / 2

@@ -1,0 +1,188 @@
+"""The pointer decoders: an LSTM reads the placed sentences, and points at the next."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from transformers import PreTrainedModel
+
+from ..configuration import BersonConfig
+from ..losses.orders import pair_loss
+from ..parts import Cursor, Setting, Vectors, register
+from .base import Decoder, precedence_odds
+
+
+@register("pointer")
+class PointerDecoder(Decoder):
+    """The plain pointer of the paper's baselines, whose key is the candidate's vector alone."""
+
+    needs = frozenset({"sentences", "in_context"})
+    citation = "Vinyals et al. (2015)"
+
+    def __init__(self, config: BersonConfig) -> None:
+        super().__init__(config)
+        hidden_size = config.hidden_size
+        self.lstm = nn.LSTMCell(hidden_size, hidden_size)
+        self.query = nn.Linear(hidden_size, hidden_size)  # W_q
+        self.sentence_key = nn.Linear(hidden_size, hidden_size, bias=False)
+        self.scorer = nn.Linear(hidden_size, 1, bias=False)  # g
+
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        return _PointerCursor(self, vectors, [])
+
+
+@register("relational-pointer")
+class RelationalPointerDecoder(Decoder):
+    """Section 2.4: a pointer whose keys describe a candidate's relations to the placed and unplaced sentences."""
+
+    needs = frozenset({"sentences", "in_context", "relations"})
+    settings = {
+        "pair_loss_weight": Setting(0.2, "α of Eq. 16. Zero is an ablation of Table 5.", False, least=0),
+        "use_ordered_module": Setting(True, "False is Table 5's ablation of Eq. 11."),
+        "use_unordered_module": Setting(True, "False is its ablation of Eq. 13."),
+        "guide_after": Setting(33, "The pair classifier guides the pointer in a longer document.", False, least=0),
+        "guide_weight": Setting(4.0, "Of a candidate's mean log-odds of preceding the unplaced.", False, least=0),
+        "guide_in_training": Setting(True, "Whether it does in training, where it may be learnt away.", False),
+    }
+    citation = "Cui et al. (2020)"
+
+    def __init__(self, config: BersonConfig) -> None:
+        super().__init__(config)
+        relation_size, hidden_size = config.backbone.hidden_size, config.hidden_size
+        self.pair_classifier = nn.Linear(relation_size, 2)  # W_c
+        self.lstm = nn.LSTMCell(hidden_size, hidden_size)
+        self.query = nn.Linear(hidden_size, hidden_size)  # W_q
+        # W_k, split by the part of z(s_c) in Eq. 14 that it multiplies. Being linear, it can be applied to each
+        # relation once, before the sums, instead of to the sums at every step of every beam.
+        self.sentence_key = nn.Linear(hidden_size, hidden_size, bias=False)
+        if config.use_ordered_module:
+            self.last_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+            self.second_last_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+            self.placed_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+        if config.use_unordered_module:
+            self.unplaced_key = nn.Linear(relation_size + 2, hidden_size, bias=False)
+        self.scorer = nn.Linear(hidden_size, 1, bias=False)  # g
+
+    @property
+    def has_pair_head(self) -> bool:
+        return self.config.pair_loss_weight > 0
+
+    def pair_logits(self, vectors: Vectors) -> Tensor:
+        """Eq. 7, before its softmax."""
+        return self.pair_classifier(vectors.relations)
+
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        pair_logits = self.pair_logits(vectors)
+        # The Deep Relational Module, Eq. 8.
+        pair_relations = torch.cat([vectors.relations, pair_logits.softmax(-1)], dim=-1)
+        pair_relations = pair_relations.mul_(vectors.pair_mask[..., None])
+        wanted: dict[type, bool] = {
+            _OrderedModule: self.config.use_ordered_module,
+            _UnorderedModule: self.config.use_unordered_module,
+        }
+        cursor = _PointerCursor(self, vectors, [module(self, pair_relations) for module in wanted if wanted[module]])
+        config = self.config
+        learns_alone = self.training and torch.is_grad_enabled() and not config.guide_in_training
+        if vectors.mask.shape[1] <= config.guide_after or not self.has_pair_head or learns_alone:
+            return cursor
+        weights = config.guide_weight * (vectors.mask.sum(1) > config.guide_after)
+        return _GuidedCursor(cursor, precedence_odds(pair_logits.detach()) * weights[:, None, None])
+
+    def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
+        """Eq. 16."""
+        pairs = pair_loss(vectors.mask, truth, self.pair_logits(vectors))
+        return super().loss(vectors, truth, steps) + self.config.pair_loss_weight * pairs
+
+
+# In both modules, keys are [documents, other sentence, candidate, hidden], and running sums are
+# [documents, beams, candidate, hidden].
+
+
+class _OrderedModule:
+    """Eq. 11: a candidate's relations to the last two placed sentences, and its mean relation to them all."""
+
+    def __init__(self, decoder: RelationalPointerDecoder, pair_relations: Tensor) -> None:
+        self.last_keys = decoder.last_key(pair_relations)
+        self.second_last_keys = decoder.second_last_key(pair_relations)
+        self.placed_keys = decoder.placed_key(pair_relations)
+        self.total = self.recent = torch.zeros_like(self.placed_keys[:, :1])
+        self.last: Tensor | None = None
+        self.num_placed = 0
+
+    def keys(self, unplaced: Tensor) -> Tensor:
+        return self.recent + self.total / max(self.num_placed, 1)
+
+    def advance(self, rows: Tensor, parents: Tensor, choices: Tensor) -> None:
+        self.recent = self.last_keys[rows, choices]
+        if self.last is not None:
+            self.recent = self.recent + self.second_last_keys[rows, self.last[rows, parents]]
+        self.total = self.total[rows, parents] + self.placed_keys[rows, choices]
+        self.last = choices
+        self.num_placed += 1
+
+
+class _UnorderedModule:
+    """Eq. 13: a candidate's mean relation to the other unplaced sentences."""
+
+    def __init__(self, decoder: RelationalPointerDecoder, pair_relations: Tensor) -> None:
+        self.unplaced_keys = decoder.unplaced_key(pair_relations).transpose(1, 2)
+        self.total = self.unplaced_keys.sum(1, keepdim=True)
+
+    def keys(self, unplaced: Tensor) -> Tensor:
+        return self.total / (unplaced.sum(-1) - 1).clamp(min=1)[..., None, None]
+
+    def advance(self, rows: Tensor, parents: Tensor, choices: Tensor) -> None:
+        self.total = self.total[rows, parents] - self.unplaced_keys[rows, choices]
+
+
+class _PointerCursor:
+    def __init__(
+        self,
+        decoder: PointerDecoder | RelationalPointerDecoder,
+        vectors: Vectors,
+        modules: Sequence[_OrderedModule | _UnorderedModule],
+    ) -> None:
+        self.decoder = decoder
+        self.modules = modules
+        self.sentences = vectors.sentences
+        self.rows = torch.arange(len(self.sentences), device=self.sentences.device)[:, None]
+        self.sentence_keys = decoder.sentence_key(self.sentences)[:, None]
+
+        weights = vectors.mask[..., None]
+        paragraph = (vectors.in_context * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True).clamp(min=1)
+        self._step(torch.zeros_like(paragraph), paragraph, torch.zeros_like(paragraph))
+
+    def _step(self, sentence: Tensor, hidden: Tensor, cell: Tensor) -> None:
+        state = self.decoder.lstm(sentence.flatten(0, 1), (hidden.flatten(0, 1), cell.flatten(0, 1)))
+        self.hidden, self.cell = (part.view_as(hidden) for part in state)
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        """Eq. 10."""
+        total = self.decoder.query(self.hidden)[:, :, None] + self.sentence_keys
+        for module in self.modules:
+            total = total + module.keys(unplaced)
+        return self.decoder.scorer(torch.tanh(total))[..., 0]
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        for module in self.modules:
+            module.advance(self.rows, parents, choices)
+        parent = (self.rows, parents)
+        self._step(self.sentences[self.rows, choices], self.hidden[parent], self.cell[parent])
+
+
+class _GuidedCursor:
+    """Adds to a candidate's score its mean log-odds of preceding the other unplaced sentences.
+
+    In a long document the pointer alone chains neighbours well, but is careless of how the chains are joined.
+    """
+
+    def __init__(self, cursor: Cursor, odds: Tensor) -> None:
+        self.cursor = cursor
+        self.odds = odds  # [documents, i, j], times the guide's weight
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        others = (unplaced.sum(-1, keepdim=True) - 1).clamp(min=1)
+        return self.cursor.next_logits(unplaced) + (unplaced.float() @ self.odds.mT) / others
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        self.cursor.advance(parents, choices)

@@ -1,0 +1,175 @@
+"""The pipeline's three jobs, each from a batch of documents and their tensors to plain results."""
+
+import math
+from collections.abc import Callable
+from statistics import fmean
+from typing import NotRequired, TypedDict
+
+import torch
+from torch import Tensor
+from transformers import BatchEncoding
+
+from ..checks import UsageError
+from ..inputs.documents import Document
+from ..inputs.options import CallOptions
+from ..modeling import BersonForSentenceOrdering, Encoded
+
+
+class Ordering(TypedDict):
+    """`order[k]` is the input index of the sentence at position k, and `score` the probability of that text."""
+
+    order: list[int]
+    sentences: list[str]
+    score: float
+    log_probability: float
+    pairwise: NotRequired[list[list[float | None]]]
+
+
+class OrderScore(TypedDict):
+    """`steps[k]` is sentence k's probability given those before it, and `weakest` the k with the lowest."""
+
+    sentences: list[str]
+    score: float
+    log_probability: float
+    steps: list[float]
+    coherence: float
+    weakest: int | None
+    alternatives: NotRequired[list[Ordering]]
+
+
+class Insertion(TypedDict):
+    """`sentences[position]` is the new sentence, and `score` that place's probability among all places."""
+
+    position: int
+    sentences: list[str]
+    score: float
+
+
+Task = Callable[[BersonForSentenceOrdering, list[Document], BatchEncoding, CallOptions], list]
+
+
+def order(
+    model: BersonForSentenceOrdering, documents: list[Document], tensors: BatchEncoding, options: CallOptions
+) -> list[Ordering] | list[list[Ordering]]:
+    encoded = model.encode(**tensors, max_partners=options.max_partners)
+    found = _best_orders(documents, encoded, options)
+    if options.return_pairwise:
+        for results, pairwise in zip(found, _pairwise(documents, encoded), strict=True):
+            for result in results:
+                result["pairwise"] = pairwise
+    return found if options.top_k else [results[0] for results in found]
+
+
+def score(
+    model: BersonForSentenceOrdering, documents: list[Document], tensors: BatchEncoding, options: CallOptions
+) -> list[OrderScore]:
+    ids = tensors["sentence_ids"]
+    # A model that reads few pairs would otherwise judge most transitions of a long text without reading them.
+    own = model.sentence_encoder.max_partners
+    most = own if own is None or isinstance(options.max_partners, str) else options.max_partners
+    reads_neighbours = [most is not None and len(document) - 1 > most for document in documents]
+    encoded = _encode_each_set_once(model, documents, tensors, options, reads_neighbours)
+    as_given = torch.arange(ids.shape[1], device=ids.device).expand(len(ids), 1, -1)
+    steps = _checked(encoded.steps(as_given))[:, 0].tolist()
+    results = [_order_score(document.sentences, logs) for document, logs in zip(documents, steps, strict=True)]
+    if options.top_k:
+        if any(reads_neighbours):
+            # The best orders must not depend on the given one.
+            encoded = _encode_each_set_once(model, documents, tensors, options, [False] * len(documents))
+        for result, best in zip(results, _best_orders(documents, encoded, options), strict=True):
+            result["alternatives"] = best
+    return results
+
+
+def insert(
+    model: BersonForSentenceOrdering, documents: list[Document], tensors: BatchEncoding, options: CallOptions
+) -> list[Insertion] | list[list[Insertion]]:
+    """Each document's last sentence is the new one."""
+    ids = tensors["sentence_ids"]
+    numbers, new = torch.arange(ids.shape[1]), torch.tensor([len(document) - 1 for document in documents])[:, None]
+    # A long text is read wherever the places differ: the new sentence against all, and each against its neighbour.
+    required = ((numbers == new)[..., None] | (numbers[:, None] + 1 == numbers)) & (numbers < new)[:, None]
+    encoded = model.encode(**tensors, max_partners=options.max_partners, required_pairs=required | required.mT)
+    # [documents, places, sentences]: the new sentence sorts just ahead of the one whose place it takes.
+    keys = torch.where((numbers == new)[:, None], numbers.minimum(new)[..., None] - 0.5, numbers)
+    totals = _checked(encoded.steps(keys.argsort(-1).to(ids.device))).double().sum(-1).cpu()
+    found = [_insertions(document.sentences, row) for document, row in zip(documents, totals, strict=True)]
+    return [places[: options.top_k] for places in found] if options.top_k else [places[0] for places in found]
+
+
+def _encode_each_set_once(
+    model: BersonForSentenceOrdering,
+    documents: list[Document],
+    tensors: BatchEncoding,
+    options: CallOptions,
+    reads_neighbours: list[bool],
+) -> Encoded:
+    """Rival orders of the same sentences are encoded alike, so the backbone reads only one of them.
+
+    Where `reads_neighbours` says so, a document's neighbours as given are read too, and it is a set of its own.
+    """
+    sets = [
+        tuple(document.sentences if in_order else sorted(document.sentences))
+        for document, in_order in zip(documents, reads_neighbours, strict=True)
+    ]
+    distinct = {sentences: row for row, sentences in enumerate(sets)}
+    inputs = {name: value[list(distinct.values())] for name, value in tensors.items()}
+    numbers = torch.arange(inputs["sentence_ids"].shape[1])
+    lengths = torch.tensor([len(documents[row]) * reads_neighbours[row] for row in distinct.values()])
+    required = (numbers[:, None] + 1 == numbers) & (numbers < lengths[:, None, None])
+    encoded = model.encode(**inputs, max_partners=options.max_partners, required_pairs=required | required.mT)
+    return encoded.reshuffled(list(map(list(distinct).index, sets)), tensors["sentence_ids"])
+
+
+def _best_orders(documents: list[Document], encoded: Encoded, options: CallOptions) -> list[list[Ordering]]:
+    best = encoded.search(options.num_beams, options.top_k or 1, [document.constraints for document in documents])
+    rows = zip(documents, best["orders"].tolist(), _checked(best["log_probabilities"]).tolist(), strict=True)
+    return [
+        [_ordering(document.sentences, *found) for found in zip(orders, totals, strict=True) if found[1] != -math.inf]
+        for document, orders, totals in rows
+    ]
+
+
+def _ordering(sentences: list[str], order: list[int], log_probability: float) -> Ordering:
+    order = order[: len(sentences)]
+    return {
+        "order": order,
+        "sentences": [sentences[index] for index in order],
+        "score": math.exp(log_probability),
+        "log_probability": log_probability,
+    }
+
+
+def _pairwise(documents: list[Document], encoded: Encoded) -> list[list[list[float | None]]]:
+    tables = (table[: len(one), : len(one)].tolist() for one, table in zip(documents, encoded.pairwise(), strict=True))
+    return [[[None if math.isnan(chance) else chance for chance in row] for row in table] for table in tables]
+
+
+def _order_score(sentences: list[str], logs: list[float]) -> OrderScore:
+    logs = logs[: len(sentences)]
+    choices = [step for step in range(len(sentences)) if len(set(sentences[step:])) > 1]
+    return {
+        "sentences": sentences,
+        "score": math.exp(math.fsum(logs)),
+        "log_probability": math.fsum(logs),
+        "steps": list(map(math.exp, logs)),
+        "coherence": math.exp(fmean(logs[step] for step in choices)) if choices else 1.0,
+        "weakest": min(choices, key=logs.__getitem__, default=None),
+    }
+
+
+def _insertions(sentences: list[str], totals: Tensor) -> list[Insertion]:
+    *text, new = sentences
+    # Just after a copy of itself, it would read the same as just before.
+    places = [place for place in range(len(sentences)) if not place or text[place - 1] != new]
+    chances = dict(zip(places, totals[places].softmax(0).tolist(), strict=True))
+    return [
+        {"position": place, "sentences": [*text[:place], new, *text[place:]], "score": chances[place]}
+        for place in sorted(places, key=lambda place: -chances[place])
+    ]
+
+
+def _checked(values: Tensor) -> Tensor:
+    if values.isnan().any():
+        raise UsageError('The model\'s output is not a number. Try dtype="float32", or else train it at a lower rate.')
+    return values

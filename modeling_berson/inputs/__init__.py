@@ -1,0 +1,1 @@
+"""What a caller passes, checked. Nothing here imports torch, so a command refuses bad input at once."""

@@ -1,0 +1,94 @@
+"""Running text to sentences or paragraphs, each a stretch of that text without the space around it."""
+
+import itertools
+import re
+
+from ..checks import UsageError
+from .list_labels import LABEL
+
+_LINE = re.compile(r"[^\n\r\f\u2028\u2029]+")
+_LINE_END = re.compile(r"\r\n|[\n\r\u2028]")
+_STOPS = ".!?…。\uff01\uff1f।؟"
+_FINISHED = re.compile(rf"[{_STOPS}][\s\"'”\u2019»)\]」]*$")
+_INNER_END = re.compile(rf"\D[{_STOPS}][^\w\s]?\s+\w|。.")
+# In "1. Mix it 2. Bake it", the splitter takes "2." for the end of the first.
+_RUN_INTO_NEXT = re.compile(r"\s*(\d{1,3})\.\s.*\s(\d{1,3})\.\s*", re.DOTALL)
+# Nobody wraps text narrower than this.
+NARROWEST_WRAP = 30
+
+_Span = tuple[int, int]
+
+
+def split_text(text: str, language: str = "en", unit: str = "sentence") -> list[str]:
+    r"""Blank lines part paragraphs. In a text without any, so does each line break that is not mere wrapping.
+
+    >>> split_text("A title\nIt began to\nrain. 1. Run.")
+    ['A title', 'It began to\nrain.', '1. Run.']
+    """
+    blocks = _blocks(text)
+    width = max((stop - start for block in blocks for start, stop in block), default=0)
+    if unit == "paragraph" and len(blocks) > 1:
+        return [text[block[0][0] : block[-1][1]].strip() for block in blocks]
+    passages = [text[start:stop] for block in blocks for start, stop in _unwrap(text, block, width, unit)]
+    if unit == "paragraph":
+        return [passage.strip() for passage in passages]
+    return [sentence for passage in passages for sentence in _sentences(passage, language)]
+
+
+def is_finished(line: str) -> bool:
+    """Whether it ends as a sentence does."""
+    return bool(_FINISHED.search(line.rstrip()[-12:]))
+
+
+def one_line(text: str) -> str:
+    return " ".join(filter(None, map(str.strip, text.splitlines()))) if len(text.splitlines()) > 1 else text
+
+
+def _blocks(text: str) -> list[list[_Span]]:
+    """The lines that have text, in groups between blank lines."""
+    blocks: list[list[_Span]] = []
+    for line in _LINE.finditer(text):
+        if line[0].strip():
+            if not blocks or not _LINE_END.fullmatch(text, blocks[-1][-1][1], line.start()):
+                blocks.append([])
+            blocks[-1].append(line.span())
+    return blocks
+
+
+def _unwrap(text: str, block: list[_Span], width: int, unit: str) -> list[_Span]:
+    lines = [text[start:stop].rstrip() for start, stop in block]
+    has_inner_ends = any(_INNER_END.search(line) for line in lines) or any(line[0].islower() for line in lines[1:])
+    is_prose = any(map(is_finished, lines)) and has_inner_ends
+    # Paragraphs that stand a line each all end in a stop, as wrapped lines hardly ever do.
+    if not is_prose or (unit == "paragraph" and 2 * sum(map(is_finished, lines[:-1])) > len(lines) - 1):
+        return block
+    passages = block[:1]
+    for (line, following), span in zip(itertools.pairwise(lines), block[1:], strict=True):
+        word = following.split()[0]
+        is_full = width >= NARROWEST_WRAP and len(line) + 1 + len(word) > 0.85 * width
+        runs_on = not is_finished(line) and (word[0].islower() or line.endswith(","))
+        is_item = LABEL.match(following) and (not is_full or is_finished(line) or LABEL.match(line))
+        if (is_full or runs_on) and not is_item:
+            passages[-1] = (passages[-1][0], span[1])
+        else:
+            passages.append(span)
+    return passages
+
+
+def _sentences(passage: str, language: str) -> list[str]:
+    try:
+        from sentencex import get_sentence_boundaries
+    except ImportError:
+        raise UsageError("Splitting running text needs sentencex: pip install sentencex. Or pass a list.") from None
+    # Of the same length, without the lone surrogates that the splitter cannot take.
+    readable = re.sub(r"[\s\ud800-\udfff]", " ", passage)
+    starts = sorted({0, *(found["start_index"] for found in get_sentence_boundaries(language, readable))})
+    sentences, start = [], 0
+    for stop in starts[1:]:
+        if (items := _RUN_INTO_NEXT.fullmatch(passage, start, stop)) and int(items[1]) + 1 == int(items[2]):
+            stop = items.start(2)
+        # The splitter takes "1." for a sentence of its own.
+        if passage[start:stop].strip() and not LABEL.fullmatch(passage, start, stop):
+            sentences.append(passage[start:stop].strip())
+            start = stop
+    return [*sentences, last] if (last := passage[start:].strip()) else sentences

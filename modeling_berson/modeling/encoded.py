@@ -1,0 +1,124 @@
+"""Documents that have been read. Only this knows the input's order, so no part can leak it."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from transformers import PreTrainedModel
+
+from ..checks import UsageError
+from ..decoders.base import precedence_odds
+from ..inputs.batching import PADDING
+from ..inputs.constraints import Constraints
+from ..parts import Vectors
+from ..search import Rules, TextWalk, beam_search, follow
+from .outputs import OrderOutput, SentenceOrderingOutput
+
+
+class Encoded:
+    """What `model.encode` gives. Its methods number sentences as the input does."""
+
+    def __init__(self, model: PreTrainedModel, vectors: Vectors, sentence_ids: Tensor) -> None:
+        self.model, self.vectors, self.sentence_ids = model, vectors, sentence_ids
+        # Both [documents, sentences]: from a sentence's place in `vectors` to its place in the input, and back.
+        self.input_indices = canonical_order(sentence_ids)
+        self.canonical_indices = self.input_indices.argsort(1)
+
+    def reshuffled(self, rows: list[int], sentence_ids: Tensor) -> "Encoded":
+        """The documents `rows`, for inputs that hold their sentences in other orders."""
+        return Encoded(self.model, Vectors({name: field[rows] for name, field in self.vectors.items()}), sentence_ids)
+
+    @torch.no_grad()
+    def search(
+        self, num_beams: int = 16, top_k: int | None = None, constraints: Sequence[Constraints | None] = ()
+    ) -> OrderOutput:
+        """Each document's most probable order, or its `top_k` best."""
+        count = top_k or 1
+        with full_precision(self.sentence_ids.device):
+            walk = self._walk()
+            found, totals = beam_search(walk, Rules(walk, constraints, self.canonical_indices), max(num_beams, count))
+        orders = self.input_indices[:, None].expand_as(found).gather(2, found)
+        orders = orders.masked_fill(~self.vectors.mask[:, None] | totals.isneginf()[..., None], PADDING)
+        # Negative padding crops.
+        orders = functional.pad(orders, (0, 0, 0, count - totals.shape[1]), value=PADDING)
+        totals = functional.pad(totals, (0, count - totals.shape[1]), value=-torch.inf)
+        return OrderOutput(orders[:, 0], totals[:, 0]) if top_k is None else OrderOutput(orders, totals)
+
+    def steps(self, orders: Tensor) -> Tensor:
+        """Each step's log-probability in the texts of `orders` [documents, orders, sentences], which cover padding."""
+        with full_precision(orders.device):
+            return self._walk().along(self.canonical_indices[:, None].expand_as(orders).gather(2, orders))
+
+    def score(self, labels: Tensor | None = None) -> SentenceOrderingOutput:
+        """What `forward` gives: the vectors and, with the true orders, their probability and the loss."""
+        vectors, indices = self.vectors, self.canonical_indices
+        with full_precision(indices.device):
+            outputs = {} if labels is None else self._follow(indices.gather(1, _complete_labels(labels, vectors.mask)))
+            if (pair_logits := self.model.decoder.pair_logits(vectors)) is not None:
+                outputs["pair_logits"] = renumber_pairs(pair_logits, indices)
+        if "sentences" in vectors:
+            outputs["sentence_vectors"] = vectors.sentences.take_along_dim(indices[..., None], dim=1)
+        if self.model.config.needs("relations"):
+            outputs["relations"] = renumber_pairs(vectors.relations, indices)
+        return SentenceOrderingOutput(**outputs)
+
+    def pairwise(self) -> Tensor:
+        """[documents, i, j], the probability that i precedes j, and NaN for a pair that was not compared."""
+        chances = precedence_odds(self.model.decoder.pair_logits(self.vectors)).double().sigmoid()
+        is_known = self.vectors.get("compared", self.vectors.pair_mask)
+        return renumber_pairs(chances.masked_fill(~is_known, torch.nan), self.canonical_indices)
+
+    def _follow(self, truth: Tensor) -> dict[str, Tensor]:
+        model, vectors = self.model, self.vectors
+        steps = follow(model.decoder(model.backbone, vectors), vectors.mask, truth, model.config.step_temperature)
+        parts = model.sentence_encoder, model.paragraph_encoder, model.decoder
+        loss = torch.stack([part.loss(vectors, truth, steps) for part in parts]).sum(0).mean()
+        if model.training and truth.shape[1] < 3:
+            # Short documents leave some weights unused, yet other processes wait for their gradients.
+            loss = loss + sum(parameter.flatten()[0] for parameter in model.parameters()) * 0
+        return {
+            "loss": loss,
+            "log_probability": steps.gather(2, truth[..., None]).sum((1, 2)),
+            "step_log_probabilities": steps.gather(2, self.canonical_indices[:, None].expand_as(steps)),
+        }
+
+    def _walk(self) -> TextWalk:
+        cursor, ids = (
+            self.model.decoder(self.model.backbone, self.vectors),
+            self.sentence_ids.gather(1, self.input_indices),
+        )
+        return TextWalk(cursor, self.vectors.mask, ids, self.model.config.step_temperature)
+
+
+def renumber_pairs(pairs: Tensor, numbers: Tensor) -> Tensor:
+    """Of [documents, sentences, sentences, ...], the rows and columns `numbers` [documents, sentences]."""
+    rows = torch.arange(len(pairs), device=numbers.device)
+    return pairs[rows[:, None, None], numbers[:, :, None], numbers[:, None, :]]
+
+
+def canonical_order(sentence_ids: Tensor) -> Tensor:
+    return sentence_ids.masked_fill(sentence_ids == PADDING, sentence_ids.shape[1]).argsort(dim=1, stable=True)
+
+
+def full_precision(device: torch.device) -> torch.autocast:
+    """The layers above the backbone cost next to nothing, and the decoder's running sums need their precision."""
+    return torch.autocast(device.type, enabled=False)
+
+
+def _complete_labels(labels: Tensor | Sequence[Sequence[int]], mask: Tensor) -> Tensor:
+    """Check the labels, and extend each order over the padding slots."""
+    labels = torch.as_tensor(labels, dtype=torch.long, device=mask.device)
+    if labels.ndim != 2 or len(labels) != len(mask):
+        raise UsageError(f"labels must have one row a document, {list(mask.shape)}, not shape {list(labels.shape)}.")
+    slots = torch.arange(mask.shape[1], device=mask.device)
+    fitted = functional.pad(labels, (0, mask.shape[1] - labels.shape[1]), value=PADDING)
+    completed = torch.where(mask, fitted, slots)
+    wrong = (completed.sort(1).values != slots).any(1) | ((labels != PADDING).sum(1) != mask.sum(1))
+    if wrong.any():
+        row = int(wrong.nonzero()[0])
+        raise UsageError(
+            f"labels[{row}] is {labels[row].tolist()}, but must name each of that document's {int(mask[row].sum())} "
+            "sentences once, counting from 0, and then be padded with -100."
+        )
+    return completed

@@ -1,0 +1,199 @@
+"""BERSON: text → tokens → sentence encoder → paragraph encoder → decoder → search → order."""
+
+import itertools
+import os
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, PreTrainedModel
+from transformers import initialization as init
+
+from ..checks import UsageError, check_count
+from ..configuration import BersonConfig, change_encoder_settings, preset_settings
+from ..decoders import Decoder
+from ..inputs.batching import PADDING
+from ..inputs.options import AUTO, CallOptions
+from ..paragraph_encoders import ParagraphEncoder
+from ..parts import Partners, Sentences, Value, Vectors
+from ..persistence.loading import load_backbone, loading, public_name
+from ..persistence.pretrained import BersonPreTrainedModel
+from ..sentence_encoders import SentenceEncoder
+from .encoded import Encoded, canonical_order, full_precision, renumber_pairs
+from .outputs import OrderOutput, SentenceOrderingOutput
+
+
+class BersonForSentenceOrdering(BersonPreTrainedModel):
+    """BERSON (Cui et al., EMNLP 2020). Its inputs come from `BersonProcessor`."""
+
+    # The loss is a mean already. Otherwise `Trainer` would not divide it by the accumulation steps.
+    accepts_loss_kwargs = False
+    _supports_sdpa = True
+    sentence_encoder: SentenceEncoder
+    paragraph_encoder: ParagraphEncoder
+    decoder: Decoder
+
+    def __init__(self, config: BersonConfig, backbone: PreTrainedModel | None = None) -> None:
+        super().__init__(config)
+        self.backbone = backbone or AutoModel.from_config(config.encoder_config)
+        if getattr(self.backbone, "pooler", None) is not None:
+            # Never used, and a parameter without a gradient stops distributed training.
+            self.backbone.pooler = None
+        for name, part in zip(("sentence_encoder", "paragraph_encoder", "decoder"), config.parts(), strict=False):
+            self.add_module(name, part(config))
+        self.sentence_encoder.check_backbone(self.backbone)
+        self.post_init()
+
+    @classmethod
+    def from_encoder_pretrained(
+        cls,
+        encoder: str | os.PathLike,
+        preset: str = "berson",
+        *,
+        encoder_settings: dict[str, object] | None = None,
+        **settings: Value,
+    ) -> "BersonForSentenceOrdering":
+        """A model to train: a pretrained backbone in fp32, under new layers with random weights.
+
+        Args:
+            encoder: The backbone's folder or Hub id.
+            preset: The system: "berson", a faster form of it, or one of its rivals. See docs/systems.md.
+            encoder_settings: Changes to the backbone's own config, such as its dropout or `num_hidden_layers`.
+            settings: Other keys of `BersonConfig`.
+        """
+        settings = preset_settings(preset, settings)
+        with loading(encoder):
+            encoder_config = AutoConfig.from_pretrained(encoder)
+        if encoder_config.model_type == BersonConfig.model_type:
+            raise UsageError(f"{encoder} is a BERSON checkpoint already. Use from_pretrained, or `--model` to train.")
+        change_encoder_settings(encoder_config, encoder_settings or {})
+        config = BersonConfig(encoder_config=encoder_config, **settings)
+        backbone = load_backbone(encoder, encoder_config)
+        backbone.config.name_or_path = public_name(encoder)
+        config.encoder_config = backbone.config
+        model = cls(config, backbone).eval()
+        model.origin = {"name": encoder}
+        return model
+
+    def get_input_embeddings(self) -> nn.Module:
+        return self.backbone.get_input_embeddings()
+
+    def set_input_embeddings(self, value: nn.Module) -> None:
+        self.backbone.set_input_embeddings(value)
+
+    def activation_checkpointing_enable(self, *args: object, **kwargs: object) -> None:
+        """Nothing to switch on: whatever exceeds `config.token_budget` is always recomputed in the backward pass."""
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        """PyTorch's own defaults, which scale with a layer's width as the 0.02 of transformers does not."""
+        if isinstance(module, nn.LayerNorm):
+            return super()._init_weights(module)
+        for parameter in module.parameters(recurse=False):
+            if parameter.ndim < 2:
+                init.zeros_(parameter)
+            else:
+                init.uniform_(parameter, -(bound := parameter[0].numel() ** -0.5), bound)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        sentence_ids: Tensor,
+        separator_ids: Tensor,
+        labels: Tensor | None = None,
+        sentences: object = None,
+    ) -> SentenceOrderingOutput:
+        """Encode the documents and, given their true orders, score those.
+
+        Args:
+            labels: [documents, sentences], the true orders in the form that `order` returns.
+            sentences: Ignored. `Trainer` drops the columns that `forward` does not name, and the collator needs this.
+        """
+        if self.training and torch.is_grad_enabled():
+            # Both describe the weights as they were loaded, whatever loop is now training them.
+            self.config.step_temperature, self.card = 1.0, None
+        num_beams = None if self.training else self.config.eval_num_beams
+        partners = AUTO if num_beams else self.sentence_encoder.max_partners
+        encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=partners)
+        output = encoded.score(labels)
+        if num_beams:
+            output["orders"] = encoded.search(num_beams).orders
+        return output
+
+    @torch.no_grad()
+    def order(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        sentence_ids: Tensor,
+        separator_ids: Tensor,
+        *,
+        num_beams: int = 16,
+        top_k: int | None = None,
+        max_partners: int | str | None = AUTO,
+    ) -> OrderOutput:
+        """Search for each document's most probable order: the counterpart of `generate`.
+
+        Orders that read the same are one result, with their probabilities added and the copies in input order. In a
+        long document, a sentence is paired with at most `max_partners` others: by default the config's number.
+        None reads every pair.
+        """
+        num_beams = check_count("num_beams", num_beams)
+        top_k = None if top_k is None else check_count("top_k", top_k)
+        max_partners = CallOptions(max_partners=max_partners).max_partners
+        encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=max_partners)
+        return encoded.search(num_beams, top_k)
+
+    def encode(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor,
+        sentence_ids: Tensor,
+        separator_ids: Tensor,
+        *,
+        max_partners: int | str | None = AUTO,
+        required_pairs: Tensor | None = None,
+    ) -> Encoded:
+        """Read the documents once, to search them or to score any number of their orders.
+
+        Args:
+            required_pairs: [documents, i, j], a symmetric mask of pairs to read whatever `max_partners` is.
+        """
+        if required_pairs is not None:
+            required_pairs = renumber_pairs(required_pairs, canonical_order(sentence_ids).cpu())
+        sentences = self.canonical_sentences(input_ids, attention_mask, sentence_ids, separator_ids)
+        partners = Partners(max_partners, self._rough_order, required_pairs)
+        return Encoded(self, self._in_context(self.sentence_encoder(self.backbone, sentences, partners)), sentence_ids)
+
+    def canonical_sentences(
+        self, input_ids: Tensor, attention_mask: Tensor, sentence_ids: Tensor, separator_ids: Tensor
+    ) -> Sentences:
+        """Every shuffle of a document gives the same, so not even rounding can tell them apart."""
+        input_indices = canonical_order(sentence_ids)
+        rows = torch.arange(len(sentence_ids), device=sentence_ids.device)[:, None]
+        is_token = attention_mask[rows, input_indices].bool() & (sentence_ids != PADDING)[..., None]
+        # The host needs the lengths to plan the chunks. It waits for the device once a batch, and never for a pair.
+        lengths, ids = is_token.sum(-1).cpu(), input_ids[rows, input_indices][is_token]
+        return Sentences(ids, lengths[lengths > 0], lengths > 0, separator_ids[0], self._upper_dtype())
+
+    def _upper_dtype(self) -> torch.dtype:
+        # A `DataParallel` replica has no `parameters()`, but plain attributes.
+        attributes = (value for module in self.decoder.modules() for value in vars(module).values())
+        weights = itertools.chain(self.decoder.parameters(), attributes, self.paragraph_encoder.parameters())
+        return next((weight.dtype for weight in weights if _is_float(weight)), torch.float32)
+
+    def _in_context(self, vectors: Vectors) -> Vectors:
+        dtype = self._upper_dtype()
+        with full_precision(vectors.mask.device):
+            cast = {name: field.to(dtype) for name, field in vectors.items() if _is_float(field)}
+            return self.paragraph_encoder(vectors.adding(**cast))
+
+    @torch.no_grad()
+    def _rough_order(self, vectors: Vectors) -> Tensor:
+        numbers = torch.arange(vectors.mask.shape[1], device=vectors.mask.device).expand_as(vectors.mask)
+        found = Encoded(self, self._in_context(vectors), numbers).search(num_beams=1)
+        return found["orders"].where(vectors.mask, numbers)
+
+
+def _is_float(value: object) -> bool:
+    return isinstance(value, Tensor) and value.is_floating_point()

@@ -1,0 +1,181 @@
+"""What a system is made of: parts, what they hand to each other, and the registry that finds them by name."""
+
+from collections.abc import Callable, Collection
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from .checks import UsageError, UsageTypeError, check_choice
+
+if TYPE_CHECKING:
+    from .configuration import BersonConfig
+
+Value = bool | int | float | str | None
+# A text passes through these in turn. Each is the config's key for the name of a part.
+SLOTS = ("sentence_encoder_type", "paragraph_encoder_type", "decoder_type")
+PARTS: dict[str, dict[str, type["Part"]]] = {slot: {} for slot in (*SLOTS, "ranking_loss")}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
+_Part = TypeVar("_Part", bound=type["Part"])
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A key of the config, which is also a flag of `berson train`.
+
+    Args:
+        default: Its type is the setting's. With None, the setting is a whole number unless `kind` says otherwise.
+        help: One or two sentences, for `--help` and the reference.
+        shapes_weights: Whether trained weights depend on it, so that it cannot change in fine-tuning.
+        least, choices: What a value is checked against.
+    """
+
+    default: Value
+    help: str
+    shapes_weights: bool = True
+    _: KW_ONLY
+    least: float | None = None
+    choices: Collection[str] = ()
+    kind: type | None = None
+
+    @property
+    def value_type(self) -> type:
+        return self.kind or (int if self.default is None else type(self.default))
+
+    def check(self, name: str, value: Value) -> None:
+        if value is None and self.default is None:
+            return
+        kinds = (int, float) if self.value_type is float else self.value_type
+        if not isinstance(value, kinds) or isinstance(value, bool) != (self.value_type is bool):
+            raise UsageTypeError(f"{name} must be {_KINDS[self.value_type]}, not {value!r}.")
+        if self.choices:
+            check_choice(name, value, self.choices)
+        if self.least is not None and isinstance(value, int | float) and not value >= self.least:
+            raise UsageError(f"{name} must be at least {self.least}, not {value}.")
+
+
+class Part(nn.Module):
+    """It fills one slot of a model, and is built as `Part(config)`.
+
+    Attributes:
+        needs: The fields of `Vectors` that it reads.
+        gives: The fields that it can fill. It builds no layers for one unless `config.needs` it.
+        settings: Its own keys of the config.
+        citation: Whose idea it is, for model cards and the reference.
+    """
+
+    slot: ClassVar[str]
+    needs: ClassVar[Collection[str]] = frozenset()
+    gives: ClassVar[Collection[str]] = frozenset()
+    settings: ClassVar[dict[str, Setting]] = {}
+    citation: ClassVar[str] = ""
+
+    def __init__(self, config: "BersonConfig") -> None:
+        super().__init__()
+        self.config = config
+
+    @classmethod
+    def prepare(cls, config: "BersonConfig") -> None:
+        """Fill in the settings whose defaults depend on others, and refuse those that do not go together."""
+
+    def loss(self, vectors: "Vectors", truth: Tensor, steps: Tensor) -> Tensor:
+        """This part's term of each document's loss. The model sums the terms.
+
+        Args:
+            truth: [documents, sentences], the true orders, which go on over the padding.
+            steps: [documents, steps, sentences], the log-probability of coming next at each step along them.
+        """
+        return steps.new_zeros(len(steps))
+
+
+def register(name: str) -> Callable[[_Part], _Part]:
+    """A class decorator that makes a part known under `name`. Its base class says which slot it fills."""
+
+    def add(part: _Part) -> _Part:
+        if not (isinstance(part, type) and issubclass(part, Part) and hasattr(part, "slot")):
+            raise UsageTypeError(f"{part!r} must subclass SentenceEncoder, ParagraphEncoder, Decoder or RankingLoss.")
+        known = PARTS[part.slot].get(name, part)
+        # A notebook's cell may be run twice.
+        if (known.__module__, known.__qualname__) != (part.__module__, part.__qualname__):
+            raise UsageError(f"The {part.slot} {name!r} is taken, by {known.__qualname__}. Choose another name.")
+        PARTS[part.slot][name] = part
+        return part
+
+    if not isinstance(name, str):
+        raise UsageTypeError('Give the part a name: @register("my-part").')
+    return add
+
+
+def is_built_in(part: type[Part]) -> bool:
+    return part.__module__.startswith(f"{__package__}.")
+
+
+@dataclass
+class Sentences:
+    """A batch's sentences without padding, document after document. Only `ids` and `separator` are on the device."""
+
+    ids: Tensor  # [tokens], each sentence as [CLS] words [SEP]
+    lengths: Tensor  # [sentences in the batch]
+    mask: Tensor  # [documents, sentences], where they stand
+    separator: Tensor  # [0 or 1], what the backbone expects before a pair's second sentence
+    dtype: torch.dtype = torch.float32  # of the vectors that are made of them
+
+    @property
+    def starts(self) -> Tensor:
+        return self.lengths.cumsum(0) - self.lengths
+
+    @property
+    def numbers(self) -> Tensor:
+        """[documents, sentences], each one's index in `lengths`."""
+        return self.mask.flatten().cumsum(0).view_as(self.mask) - 1
+
+
+class Vectors(dict[str, Tensor]):
+    """What is known of a batch of documents so far, as attributes. Read only the fields that your part `needs`.
+
+    Sentences stand in an order that depends on their text alone, with padding last. A part may give fields of its own.
+
+    Attributes:
+        mask: [documents, sentences], false for padding.
+        sentences: [documents, sentences, hidden], x_i.
+        relations: [documents, i, j, backbone width], C_ij.
+        compared: [documents, i, j], the pairs that were read. It is absent if all were.
+        in_context: [documents, sentences, hidden], the paragraph encoder's output.
+    """
+
+    def __getattr__(self, field: str) -> Tensor:
+        if field not in self:
+            raise AttributeError(f"These vectors have no {field!r}. Name it in the `needs` of the part that reads it.")
+        return self[field]
+
+    def adding(self, **fields: Tensor) -> "Vectors":
+        return Vectors(self | fields)
+
+    @property
+    def pair_mask(self) -> Tensor:
+        return pair_mask(self.mask)
+
+
+@dataclass
+class Partners:
+    """Bounds the pairs that a sentence encoder reads."""
+
+    most: int | str | None  # for each sentence; "auto" is the encoder's own number, and None is all
+    rough_order: Callable[[Vectors], Tensor]  # what the rest of the model makes of the pairs read so far
+    required: Tensor | None = None  # [documents, i, j], on the host: pairs to read besides
+
+
+class Cursor(Protocol):
+    """A decoder part of the way through some partial orders, or beams, of each document. It starts with one."""
+
+    def next_logits(self, unplaced: Tensor) -> Tensor:
+        """Scores [documents, beams, sentences] for coming next. Only those of `unplaced`, a mask alike, count."""
+
+    def advance(self, parents: Tensor, choices: Tensor) -> None:
+        """Make the new beams: beam `parents[d, b]` followed by sentence `choices[d, b]`."""
+
+
+def pair_mask(mask: Tensor) -> Tensor:
+    """Eq. 1: [documents, sentences, sentences], true for every ordered pair of different sentences."""
+    return mask[:, :, None] & mask[:, None, :] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)

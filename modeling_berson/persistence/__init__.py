@@ -1,0 +1,1 @@
+"""Checkpoints in and out, whole or not at all."""

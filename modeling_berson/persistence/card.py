@@ -1,0 +1,112 @@
+"""The part of a model card that any model can give of itself. `berson train` adds the facts of its run."""
+
+import hashlib
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from huggingface_hub import ModelCard, ModelCardData
+from transformers import PreTrainedModel
+
+from ..configuration import all_settings, preset_of
+from ..presets import PRESETS
+
+CARD_NAME = "README.md"
+_SEAL = "<!-- Written for the weights with digest "
+# A string, since a template's file would not travel with a checkpoint.
+_TEMPLATE = """---
+{{ card_data }}
+---
+
+# {{ title }}
+
+Puts shuffled sentences back in order. It is
+{%- if preset %} {{ citation }}, the preset `{{ preset }}`,{% else %} a system of its own{% endif %}
+{%- if changes %} with {{ changes | join(", ") }},{% endif %} on a backbone of type `{{ backbone }}`:
+{{ "%.1f" % (parameters / 1e6) }}M parameters in {{ dtype }}. It reads {{ length }} word pieces of a sentence.
+{%- if credits %} Its parts are {{ credits | join(", ") }}.{% endif %}
+
+## Uses
+{% if uses %}
+{{ uses }}
+{% endif %}
+```python
+{% for module in modules %}import {{ module }}
+{% endfor %}from modeling_berson import pipeline
+
+orderer = pipeline("sentence-ordering", model=CHECKPOINT)
+orderer(["So they ran inside.", "It began to rain."])
+```
+
+`CHECKPOINT` is this model's Hub id or folder.
+{%- if modules %} It does not carry the code of the parts that are imported above.
+{%- else %} Without the package, take `pipeline` from transformers, and pass
+`trust_remote_code=True`.{% endif %}
+{% for heading, body in sections.items() %}
+## {{ heading }}
+
+{{ body }}
+{% endfor %}
+{{ seal }} -->
+"""
+
+
+def render_card(model: PreTrainedModel, name: str, sections: dict[str, str], uses: str = "", **metadata: Any) -> str:
+    """`uses` and the `sections`, by heading, are Markdown. `metadata` are the fields of `ModelCardData`."""
+    config, preset = model.config, preset_of(model.config)
+    usual = {key: setting.default for key, setting in all_settings().items()} | (
+        PRESETS[preset].settings if preset else {}
+    )
+    own = {key for part in config.parts() for key in part.settings}
+    tags = list(dict.fromkeys(["sentence-ordering", "berson", *(metadata.pop("tags", None) or [])]))
+    card = ModelCard.from_template(
+        ModelCardData(library_name="transformers", tags=tags, model_name=name, **metadata),
+        template_str=_TEMPLATE,
+        title=as_text(name),
+        preset=preset,
+        citation=preset and PRESETS[preset].citation,
+        changes=[f"`{key}={value}`" for key, value in config.settings().items() if key in own and value != usual[key]],
+        credits=[] if preset else [f"`{part.__name__}` ({part.citation or 'uncited'})" for part in config.parts()],
+        modules=getattr(config, "part_modules", []),
+        backbone=config.backbone.model_type,
+        parameters=model.num_parameters(),
+        dtype=str(model.dtype).removeprefix("torch."),
+        length=config.max_sentence_length,
+        uses=uses.strip(),
+        sections=sections,
+        seal=f"{_SEAL}{weights_digest(model)}",
+    )
+    return f"{card.content}\n"
+
+
+def true_card(model: PreTrainedModel) -> str | None:
+    """The card that a model came with, unless it was written for other weights."""
+    if model.card and _SEAL in model.card and f"{_SEAL}{weights_digest(model)}" not in model.card:
+        warnings.warn("The model's card is left out: it was written for other weights than these.", stacklevel=3)
+        return None
+    return model.card
+
+
+def weights_digest(model: PreTrainedModel) -> str:
+    """Raising half-precision weights to fp32 does not change it."""
+    digest = hashlib.blake2b(digest_size=8)
+    for _, weight in sorted(model.state_dict().items()):
+        digest.update(weight.float().cpu().contiguous().numpy())
+    return digest.hexdigest()
+
+
+def as_text(text: object) -> str:
+    r"""One line that Markdown shows as it is.
+
+    >>> print(as_text("<b>1 | 2</b>\n*"))
+    \<b\>1 \| 2\</b\> \*
+    """
+    readable = " ".join(str(text).encode(errors="replace").decode().split())
+    return re.sub(r"[\\`*_\[\]<>|&#~$]|^[-+]|(?<=\d)[.)](?= )|:(?=//)", r"\\\g<0>", readable)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Cells are Markdown, or numbers."""
+    cells = [[f"{cell:z.3f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *cells])

@@ -1,0 +1,58 @@
+"""The code that travels with a checkpoint. transformers loads only flat modules that import each other as `.name`."""
+
+import json
+import re
+from pathlib import Path
+
+# So that a checkpoint's `search.py` neither overwrites nor shadows a user's own.
+PREFIX = "berson_"
+_ENTRY = f"{PREFIX}remote"
+_IMPORT = re.compile(r"(?m)^( *from )(\.+)([\w.]+)( import )")
+_REMOTE_CODE = {
+    "auto_map": {
+        "AutoConfig": f"{_ENTRY}.BersonConfig",
+        "AutoModel": f"{_ENTRY}.BersonForSentenceOrdering",
+        "AutoProcessor": f"{_ENTRY}.BersonProcessor",
+    },
+    "custom_pipelines": {
+        "sentence-ordering": {"impl": f"{_ENTRY}.SentenceOrderingPipeline", "pt": ["AutoModel"], "type": "text"}
+    },
+}
+
+
+def add_code(folder: Path) -> None:
+    """Copy all that `remote` reaches next to a saved config, and point the config at it."""
+    here = Path(__file__)
+    # As remote code, these modules are flat already.
+    sources = _reached(here.parent, _ENTRY) if here.name.startswith(PREFIX) else _reached(here.parents[1], "remote")
+    for name, source in sources.items():
+        (folder / name).write_text(source, encoding="utf-8")
+    config = folder / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_bytes()) | _REMOTE_CODE, indent=2, sort_keys=True) + "\n")
+
+
+def code_files(folder: Path) -> list[str]:
+    """What an earlier save put there. A user's own file may have the prefix too."""
+    return list(_reached(folder, _ENTRY))
+
+
+def _reached(root: Path, entry: str) -> dict[str, str]:
+    """Each module that `entry` imports, in any number of steps: its flat file name, and its rewritten source."""
+    sources: dict[str, str] = {}
+
+    def visit(module: tuple[str, ...]) -> str:
+        name = PREFIX + "_".join(module).removeprefix(PREFIX)
+        place = root.joinpath(*module)
+        file, package = (place / "__init__.py", module) if place.is_dir() else (place.with_suffix(".py"), module[:-1])
+
+        def flat(match: re.Match[str]) -> str:
+            target = (*package[: len(package) + 1 - len(match[2])], *match[3].split("."))
+            return f"{match[1]}.{visit(target)}{match[4]}"
+
+        if f"{name}.py" not in sources and file.is_file():
+            sources[f"{name}.py"] = ""
+            sources[f"{name}.py"] = _IMPORT.sub(flat, file.read_text(encoding="utf-8", errors="replace"))
+        return name
+
+    visit((entry,))
+    return sources

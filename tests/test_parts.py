@@ -1,0 +1,136 @@
+"""The contract that every registered part keeps, and what the registry refuses."""
+
+import itertools
+
+import pytest
+import torch
+from tiny import STORY, build_model
+from torch.testing import assert_close
+
+from modeling_berson import (
+    BersonConfig,
+    BersonForSentenceOrdering,
+    DataCollatorForSentenceOrdering,
+    Decoder,
+    ScoreCursor,
+    SentenceOrderingPipeline,
+    Setting,
+    pipeline,
+    register,
+    register_preset,
+)
+from modeling_berson.parts import PARTS
+
+
+def model_with(slot, name):
+    """The first model that can hold this part, with the paper's parts where they fit."""
+    decoders = [name] if slot == "decoder_type" else ["relational-pointer", *PARTS["decoder_type"]]
+    for decoder, encoder in itertools.product(decoders, ["pairs", *PARTS["sentence_encoder_type"]]):
+        try:
+            model = build_model(**{"decoder_type": decoder, "sentence_encoder_type": encoder, slot: name})
+        except ValueError:
+            continue
+        if PARTS[slot][name] in model.config.parts():
+            return model
+    pytest.fail(f"No model can hold {name}.")
+
+
+@pytest.fixture(params=[(slot, name) for slot in PARTS for name in PARTS[slot]], ids="-".join)
+def model(request):
+    return model_with(*request.param)
+
+
+@pytest.fixture
+def orderer(model, tokenizer):
+    return SentenceOrderingPipeline(model, tokenizer, dtype="float32")
+
+
+def test_its_orders_are_valid_and_their_probabilities_sum_to_one(orderer):
+    results = orderer(STORY, top_k=30)
+    assert sorted(tuple(result["order"]) for result in results) == list(itertools.permutations(range(4)))
+    assert sum(result["score"] for result in results) == pytest.approx(1, abs=1e-5)
+    assert results[0]["score"] > results[-1]["score"]
+
+
+def test_it_is_blind_to_the_shuffle(orderer):
+    results = [orderer(list(shuffle)) for shuffle in itertools.permutations([*STORY[:3], STORY[0]])]
+    assert len({(*result["sentences"], result["score"]) for result in results}) == 1
+
+
+def test_batch_mates_change_nothing_and_may_have_no_sentence_or_one(orderer):
+    documents = [STORY[:3], [], [*STORY, "home"], ["rain"]]
+    together, alone = orderer(documents, batch_size=4), [orderer(document) for document in documents]
+    assert [result["order"] for result in together] == [result["order"] for result in alone]
+    assert [result["score"] for result in together] == pytest.approx([result["score"] for result in alone], abs=1e-4)
+    assert [(result["order"], result["score"]) for result in alone[1::2]] == [([], 1), ([0], 1)]
+
+
+def test_every_weight_has_a_gradient(model, tokenizer):
+    model.train()(**DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY, [], ["rain"]])).loss.backward()
+    for name, weight in model.named_parameters():
+        assert weight.grad is not None, name
+        assert weight.grad.isfinite().all(), name
+        # A shift of all scores, or of all keys, changes no softmax.
+        assert name.endswith("bias") or weight.grad.any(), name
+
+
+def test_it_is_the_same_after_saving(orderer, tmp_path):
+    orderer.save_pretrained(tmp_path)
+    assert pipeline("sentence-ordering", model=str(tmp_path), dtype="float32")(STORY) == orderer(STORY)
+
+
+def test_a_setting_is_saved_only_by_a_model_whose_part_declares_it():
+    assert build_model(preset="pairwise", exact_up_to=3).config.to_dict()["exact_up_to"] == 3
+    assert "exact_up_to" not in build_model().config.to_dict()
+    with pytest.raises(ValueError, match="exact_up_to is a setting of the 'pairwise' part"):
+        build_model(exact_up_to=3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "error", "message"),
+    [
+        ({"num_paragraph_layers": -1}, ValueError, "at least 0"),
+        ({"pair_loss_weight": -0.1}, ValueError, "at least 0"),
+        ({"pair_loss_weight": float("nan")}, ValueError, "at least 0"),
+        ({"dropout": "0.1"}, TypeError, "must be a number"),
+        ({"use_ordered_module": 1}, TypeError, "true or false"),
+        ({"paragraph_encoder_type": "none"}, ValueError, "needs 'in_context'.*'transformer'"),
+        ({"decoder_type": "pointy"}, ValueError, "Choose one of: .*pointer"),
+    ],
+)
+def test_bad_settings_are_refused_when_built_and_when_loaded(settings, error, message, checkpoint):
+    with pytest.raises(error, match=message):
+        BersonConfig(**settings)
+    with pytest.raises(error, match=message):
+        BersonForSentenceOrdering.from_pretrained(checkpoint, **settings)
+
+
+def test_only_an_encoder_of_pairs_needs_room_for_two_sentences():
+    assert build_model(preset="ranktxnet", max_sentence_length=130).config.max_sentence_length == 130
+    with pytest.raises(ValueError, match="at most 67"):
+        build_model(max_sentence_length=130)
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_a_decoder_needs_no_linear_layer(process):
+    @register("norm")
+    class Norm(Decoder):
+        needs = {"sentences"}
+        settings = {"sign": Setting(1.0, "Whether long vectors come first.")}
+
+        def forward(self, backbone, vectors):
+            return ScoreCursor(self.config.sign * vectors.sentences.norm(dim=-1))
+
+    model, inputs = build_model(decoder_type="norm", sign=-1), process([STORY])
+    assert_close(model.order(**inputs).orders, model(**inputs).sentence_vectors.norm(dim=-1).argsort())
+    assert not list(model.paragraph_encoder.parameters())
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_the_registry_refuses_taken_names_and_other_classes():
+    with pytest.raises(ValueError, match="is taken"):
+        register("pointer")(type("Mine", (Decoder,), {}))
+    with pytest.raises(ValueError, match="is taken"):
+        register_preset("berson", "Mine")
+    with pytest.raises(TypeError, match="must subclass"):
+        register("mine")(torch.nn.Linear)
