@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The release that is tested most. Where it cannot be had, any that setup.cfg allows is taken.
+TORCH ?= torch==2.13.0
 FLOORS := .venv-floors
 # Each process takes a gigabyte.
 PARALLEL ?= --numprocesses auto --maxprocesses 4 --dist worksteal
@@ -10,8 +12,9 @@ install: .venv/installed
 
 .venv/installed: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[dev,int8]"
+	-$(BIN)/pip install --quiet "$(TORCH)"
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --editable ".[int8]" || echo "OpenVINO cannot be had here, so its tests are skipped."
 	touch $@
 
 demo: install

@@ -99,6 +99,8 @@ class BersonConfig(PreTrainedConfig):
 
     @classmethod
     def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> "BersonConfig":
+        if "model_type" not in config_dict and "architectures" in config_dict:
+            raise UsageError('This config.json has lost its "model_type". Copy or download it again.')
         # transformers only warns about a foreign model type, and would go on to build a random model.
         if config_dict.get("model_type", cls.model_type) != cls.model_type:
             raise UsageError(NOT_A_CHECKPOINT.format(found=config_dict["model_type"]))

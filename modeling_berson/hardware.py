@@ -53,6 +53,9 @@ def keep_freed_memory() -> None:
 
     This holds for the whole process, unless its environment has set either threshold.
     """
+    # oneDNN keeps a kernel for each shape, by the thousand, and every chunk of tokens has shapes of its own.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "128")
     if _is_glibc() and not {"MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"} & set(os.environ):
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 64 << 20)

@@ -20,10 +20,11 @@ from .configuration import NOT_A_CHECKPOINT
 from .inference.critic import CANDIDATES, Critic
 from .inference.tasks import Ordering, Task, insert, order, score
 from .inference.tuning import resolve_backend, resolve_dtype, tuned_copy
-from .inputs.batching import batches
+from .inputs.batching import WIDE_BEAM, batches
 from .inputs.documents import Document, is_dataset, read_inputs
-from .inputs.options import CallOptions
+from .inputs.options import MOST_BEAMS, CallOptions
 from .modeling import BersonForSentenceOrdering
+from .persistence.loading import check_tokenizer
 from .persistence.lora import merged
 from .persistence.saving import staging
 from .processing import BersonProcessor, is_unreadable
@@ -62,8 +63,11 @@ class SentenceOrderingPipeline(Pipeline):
             raise UsageError(NOT_A_CHECKPOINT.format(found=found))
         if tokenizer is None:
             raise UsageError("The pipeline needs the model's tokenizer: pass tokenizer=... beside model=....")
+        # `transformers.pipeline` uses this, and passes it on as well.
+        kwargs.pop("local_files_only", None)
         super().__init__(_StaysPut(model, kwargs.get("device")), tokenizer, **({"task": "sentence-ordering"} | kwargs))
         self.model = model
+        check_tokenizer(tokenizer, model)
         self._backend = resolve_backend(backend, model, self.device, dtype)
         self._dtype = resolve_dtype(dtype, self.device, self._backend)
         self._critic = None if critic is None else Critic(critic, self.device, self._dtype)
@@ -167,7 +171,8 @@ class SentenceOrderingPipeline(Pipeline):
         self, task: Task, documents: Iterable[Document], options: CallOptions, truncation_counts: Counter
     ) -> Iterator:
         """A result for each document, a batch at a time."""
-        for batch in batches(documents, options.batch_size, on_cpu=self.device.type == "cpu"):
+        size = 1 if options.beam_width > WIDE_BEAM else options.batch_size
+        for batch in batches(documents, size, on_cpu=self.device.type == "cpu"):
             yield from self.postprocess(
                 self.forward(self.preprocess(batch, options, truncation_counts), task=task, options=options)
             )
@@ -195,7 +200,7 @@ class SentenceOrderingPipeline(Pipeline):
         if self._critic is None or task is not order:
             return {"results": task(*inputs, options)}
         # All of the critic's candidates but one may fall below orders that it did not read.
-        wider = dataclasses.replace(options, top_k=(options.top_k or 1) + CANDIDATES - 1)
+        wider = dataclasses.replace(options, top_k=min(MOST_BEAMS, (options.top_k or 1) + CANDIDATES - 1))
         reranked = map(self._critic.rerank, cast(list[list[Ordering]], order(*inputs, wider)))
         return {"results": [orders[: options.top_k] if options.top_k else orders[0] for orders in reranked]}
 

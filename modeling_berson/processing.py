@@ -13,8 +13,9 @@ from .checks import Name, UsageError, UsageTypeError
 from .configuration import BersonConfig
 from .inputs.batching import PADDING
 from .inputs.documents import as_sentences
+from .inputs.keys import read_key
 from .inputs.list_labels import without_labels
-from .persistence.loading import hub_options, load_tokenizer, loading
+from .persistence.loading import access_options, hub_options, load_tokenizer, loading
 from .persistence.lora import peft_base
 
 
@@ -45,7 +46,7 @@ class BersonProcessor:
         name, options = locate(pretrained_model_name_or_path), hub_options(kwargs) | {"token": kwargs.get("token")}
         with loading(name):
             if base := peft_base(name, **options):
-                return cls.from_pretrained(base, token=options["token"])
+                return cls.from_pretrained(base, **access_options(options))
             config = BersonConfig.from_pretrained(name, **options)
         return cls(load_tokenizer(name, **options, config=config), config)
 
@@ -119,6 +120,8 @@ class BersonProcessor:
 class DataCollatorForSentenceOrdering:
     """Makes a training batch, with `labels`, from records whose "sentences" stand in their true order.
 
+    A record whose sentences are shuffled has its true order as "labels", in the form of `order`.
+
     Build it from a `BersonProcessor`, or from a tokenizer and the model's config.
     """
 
@@ -132,7 +135,7 @@ class DataCollatorForSentenceOrdering:
         self.tokenizer = processor.tokenizer
 
     def __call__(self, records: Sequence[Mapping[str, object] | Sequence[str]]) -> BatchEncoding:
-        documents = [as_sentences(record, f"Record {index} of the batch") for index, record in enumerate(records)]
+        documents = [true_order(record, f"Record {index} of the batch") for index, record in enumerate(records)]
         # Sorting by fingerprint hides the true order as a shuffle would, and leaves no random state to resume.
         shown = [sorted(range(len(document)), key=lambda i: fingerprint(document[i])) for document in documents]
         batch = self.processor([[document[i] for i in order] for document, order in zip(documents, shown, strict=True)])
@@ -140,6 +143,22 @@ class DataCollatorForSentenceOrdering:
         for row, order in enumerate(shown):
             batch["labels"][row, : len(order)] = torch.tensor(order, dtype=torch.long).argsort()
         return batch
+
+
+def true_order(record: object, name: str) -> list[str]:
+    sentences = as_sentences(record, name)
+    labels = record.get("labels") if isinstance(record, Mapping) else None
+    labels = labels.tolist() if labels is not None and hasattr(labels, "tolist") else labels
+    # Topics and the like say nothing of the order.
+    if not (isinstance(labels, list | tuple) and labels and all(type(label) is int for label in labels)):
+        found = read_key(labels, sentences) if len(sentences) > 2 else None
+        return [sentences[index] for index in found.indices] if found and found.is_of_labels else sentences
+    if sorted(order := [label for label in labels if label != PADDING]) != list(range(len(sentences))):
+        raise UsageError(
+            f'{name} has "labels" {labels!s:.40}, which do not name each of its {len(sentences)} sentences once, '
+            "counting from 0. If they are no order, rename or remove that column."
+        )
+    return [sentences[index] for index in order]
 
 
 def is_unreadable(sentences: list[str], tokenizer: PreTrainedTokenizerBase) -> bool:

@@ -1,5 +1,6 @@
 """Importing this makes the model and the "sentence-ordering" task known to transformers."""
 
+import contextlib
 import importlib
 import logging
 import os
@@ -9,16 +10,15 @@ from typing import Any
 
 import transformers
 from torch import nn
-from transformers import AutoConfig, AutoModel, AutoProcessor
+from transformers import AutoConfig, AutoModel, AutoProcessor, PreTrainedConfig
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from . import bundled
 from .checks import UsageError
 from .configuration import BersonConfig
 from .modeling import BersonForSentenceOrdering
-from .persistence.adapters import is_adapter
-from .persistence.loading import load_tokenizer
-from .persistence.lora import merged
+from .persistence.loading import access_options, hub_options, load_tokenizer, loading
+from .persistence.lora import merged, peft_base
 from .pipelines import SentenceOrderingPipeline
 from .processing import BersonProcessor
 
@@ -42,11 +42,27 @@ def pipeline(task: str | None = None, model: Any = None, *args: Any, **kwargs: A
     """`transformers.pipeline`, which here also takes `model="default"`, `model="multilingual"` and adapters."""
     if model is not None and task in (None, "sentence-ordering"):
         model = merged(model) if isinstance(model, nn.Module) else bundled.locate(model)
-        if isinstance(model, str | os.PathLike) and is_adapter(model):
+        options = {**kwargs.get("model_kwargs", {}), **kwargs}
+        access = access_options(options)
+        if task is None and _is_ours(model, hub_options(options) | access):
             task = "sentence-ordering"
+        if task and isinstance(model, str | os.PathLike):
+            where = hub_options(options) | access
+            with loading(model):
+                # A damaged config would make transformers fail obscurely, or offer to run the checkpoint's code.
+                if not peft_base(model, **where):
+                    BersonConfig.from_pretrained(model, **where)
             if len(args) < 2 and kwargs.get("tokenizer") is None:
-                kwargs["tokenizer"] = load_tokenizer(model, token=kwargs.get("token"))
+                kwargs["tokenizer"] = load_tokenizer(model, **where)
     return transformers.pipeline(task, model, *args, **kwargs)
+
+
+def _is_ours(model: Any, options: dict[str, Any]) -> bool:
+    """The Hub has no tag for this task, so `transformers.pipeline` cannot infer it."""
+    if isinstance(model, str | os.PathLike):
+        with contextlib.suppress(OSError):
+            return PreTrainedConfig.get_config_dict(model, **options)[0].get("model_type") == BersonConfig.model_type
+    return isinstance(model, BersonForSentenceOrdering)
 
 
 def import_parts(modules: list[str]) -> None:

@@ -33,7 +33,7 @@ from accelerate.state import AcceleratorState
 from huggingface_hub import constants
 from tiny import HEAD, build_model, save_backbone, staged_documents, training_flags, word_tokenizer, write_documents
 
-from modeling_berson import BersonProcessor
+from modeling_berson import BersonProcessor, load_documents
 from modeling_berson.cli import main
 from modeling_berson.parts import PARTS
 from modeling_berson.presets import PRESETS
@@ -150,3 +150,13 @@ def own_registry():
     for table, copy in zip(tables, copies, strict=True):
         table.clear()
         table.update(copy)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def write_and_load(name, content, **options):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_documents(tmp_path / name, **options)
+
+    return write_and_load

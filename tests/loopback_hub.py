@@ -35,7 +35,7 @@ class LoopbackHub(ThreadingHTTPServer):
 
     @contextlib.contextmanager
     def serving(self):
-        self.repositories, self.large_files, self.requests = {}, {}, []
+        self.repositories, self.large_files, self.requests, self.read_only = {}, {}, [], set()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield
@@ -63,6 +63,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.repository = repository = self.server.repositories.get(name)
         if self.command == "POST" and not is_owner:
             return self.reply({"error": "Invalid credentials"}, 401)
+        if self.command == "POST" and name in self.server.read_only:
+            return self.reply({"error": "Read access only"}, 403)
         if name and (repository is None or (repository.private and not is_owner)):
             return self.reply({"error": "Repository not found"}, 404 if is_owner else 401, error="RepoNotFound")
         if revision and revision not in repository.branches | repository.commits:
@@ -76,6 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
             "ETag": f'"{hashlib.sha256(content).hexdigest()}"',
             "X-Repo-Commit": getattr(self, "commit", None),
             "X-Error-Code": error,
+            "Content-Type": "application/json" if status >= 400 else None,
         }
         self.send_response(status)
         for name, value in headers.items():

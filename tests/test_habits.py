@@ -9,7 +9,7 @@ import pytest
 import torch
 import transformers
 from datasets import Dataset
-from tiny import STORY, build_model, staged_documents
+from tiny import NEEDS_OPENVINO, STORY, build_model, staged_documents
 from transformers import AutoModel, AutoProcessor, Trainer, TrainingArguments
 from transformers.pipelines.pt_utils import KeyDataset
 
@@ -78,7 +78,7 @@ def test_a_stock_trainer_gives_orders_and_tau(model, tokenizer, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:This CPU has no VNNI")
-@pytest.mark.parametrize(("backend", "tolerance"), [("torch", 1e-4), ("int8", 0.15)])
+@pytest.mark.parametrize(("backend", "tolerance"), [("torch", 1e-4), pytest.param("int8", 0.15, marks=NEEDS_OPENVINO)])
 @pytest.mark.parametrize("form", ["wrapped", "merged", "injected"])
 def test_a_lora_model_orders_as_it_scores(form, backend, tolerance, model, tokenizer, process):
     plain = copy.deepcopy(model)
@@ -127,3 +127,10 @@ def test_a_script_named_like_the_command_gets_every_name_and_the_old_paths(tmp_p
     imports += ["from modeling_berson.card import table", "from modeling_berson.loading import load_tokenizer"]
     (script := tmp_path / "berson").write_text("\n".join([*imports, "print(list_presets()[0])"]))
     assert subprocess.run([sys.executable, script], capture_output=True, text=True).stdout == "berson\n"
+
+
+def test_a_subclass_may_add_a_norm():
+    model = build_model()
+    model.norm = torch.nn.RMSNorm(16)
+    model.post_init()
+    assert model.norm.weight.eq(1).all()

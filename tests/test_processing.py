@@ -56,3 +56,11 @@ def test_an_unknown_token_may_have_id_zero(model):
         vocab={token: index for index, token in enumerate(["[UNK]", "[PAD]", "[CLS]", "[SEP]", "[MASK]", "a"])}
     )
     assert BersonProcessor(tokenizer, model.config)([[""]])["input_ids"].tolist() == [[[2, 0, 3]]]
+
+
+def test_a_records_labels_give_its_true_order(process):
+    collate, shuffled = DataCollatorForSentenceOrdering(process), [STORY[index] for index in (2, 0, 3, 1)]
+    for record in ({"sentences": shuffled, "labels": [1, 3, 0, 2]}, {"sentences": STORY, "labels": ["weather"]}):
+        assert collate([record])["labels"].equal(collate([STORY])["labels"])
+    with pytest.raises(ValueError, match="counting from 0"):
+        collate([{"sentences": shuffled, "labels": [2, 4, 1, 3]}])

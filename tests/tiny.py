@@ -1,9 +1,13 @@
 """Tiny random backbones and a toy corpus, so that no test needs a download."""
 
+import csv
+import importlib.util
+import io
 import json
 import random
 import string
 
+import pytest
 import torch
 from tokenizers import pre_tokenizers
 from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
@@ -15,6 +19,8 @@ FAMILIES = ["bert", "albert", "roberta", "xlm-roberta", "distilbert", "modernber
 PRESETS = ["berson", "berson-shared", "berson-joint"]
 ALL_PRESETS = list_presets()
 HEAD = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "dropout": 0, "max_sentence_length": 24}
+
+NEEDS_OPENVINO = pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="needs the int8 extra")
 
 STORY = ["it began to rain .", "so they ran inside the barn .", "the sun came out .", "they went home , wet and late ."]
 STAGES = ["first", "then", "later", "finally"]
@@ -108,3 +114,9 @@ def training_flags(**settings):
     """`berson train` flags for the tiny model, in fp32 on any machine."""
     settings = {"bf16": False, "use_cpu": True, "per_device_train_batch_size": 4, "num_beams": 4} | settings
     return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+
+
+def as_csv(rows, **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()

@@ -16,6 +16,9 @@ from transformers.activations import ACT2FN
 
 from .packing import Packing
 
+# Their own `forward` needs other positions than `Reader` gives, or a mask of global attention.
+UNSUPPORTED = ("xlm", "flaubert", "longformer")
+
 
 class Reader:
     """Reads whole sequences with any encoder."""

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 
 from .. import __version__
 from ..checks import UsageError, UsageTypeError
+from .terminal import LogHandler, tell
 
 _COMMANDS = {
     "order": "put the sentences of a file in order",
@@ -49,7 +50,7 @@ def main(argv: list[str] | None = None) -> int:
         is_mistake = isinstance(error, UsageError | UsageTypeError | OSError | StrictDataclassError)
         if os.environ.get("BERSON_TRACEBACK") or not is_mistake:
             raise
-        print(f"berson {command}: {' '.join(str(error).split())}", file=sys.stderr)
+        tell(f"berson {command}: {' '.join(str(error).split())}")
         return 2
     except KeyboardInterrupt:
         return 130
@@ -58,7 +59,7 @@ def main(argv: list[str] | None = None) -> int:
 
 @contextlib.contextmanager
 def _showing_logs() -> Iterator[None]:
-    logger, handler = logging.getLogger("modeling_berson"), logging.StreamHandler(sys.stderr)
+    logger, handler = logging.getLogger("modeling_berson"), LogHandler()
     level = logger.level
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
@@ -70,4 +71,4 @@ def _showing_logs() -> Iterator[None]:
 
 
 def _show_warning(message: object, *details: object, **more: object) -> None:
-    print(f"Warning: {message}", file=sys.stderr)
+    tell(f"Warning: {message}")

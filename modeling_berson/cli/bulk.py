@@ -11,9 +11,9 @@ from ..data.records import ReadOptions, Record
 from ..data.sources import Source
 from ..inputs.documents import Document
 from ..inputs.options import CallOptions
-from .output import Output, check_is_not_input
+from .output import Output, check_is_not_input, holding
 from .parsing import Parser, add_model_flags, add_reading_flags, count, given_options
-from .rendering import renderer
+from .rendering import Render, renderer
 
 Prepare = Callable[[Record, CallOptions], Document]
 
@@ -23,7 +23,9 @@ def bulk_parser(command: str, description: str, top_k: str) -> Parser:
     parser.add_argument("file", help="text, CSV, TSV, JSON, JSON Lines or Parquet; a folder; a Hub id; - for stdin")
     parser.add_argument("--json", action="store_true", help="write one JSON result a line, with its record's fields")
     parser.add_argument("--top-k", type=count, help=top_k)
-    parser.add_argument("--output", help="a file to write in place of standard output; .csv or .tsv gives a table")
+    parser.add_argument(
+        "--output", help="a file to write in place of standard output; .jsonl, .csv and .tsv give those forms"
+    )
     parser.add_argument("--resume", action="store_true", help="fail rather than start --output afresh")
     add_reading_flags(parser, "its only one")
     add_model_flags(parser)
@@ -34,7 +36,7 @@ def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
     """`task` names a function of `tasks`."""
     if flags.resume and not flags.output:
         raise UsageError("--resume goes on with a file. Name it with --output.")
-    check_is_not_input("--output", flags.output, flags.file)
+    check_is_not_input("--output", flags.output, flags.file, flags.model)
     # Under `accelerate launch`, the main process alone reads and writes.
     if int(os.environ.get("RANK", 0)) and "MASTER_ADDR" in os.environ:
         from .orderer import Orderer
@@ -42,8 +44,15 @@ def run_bulk(task: str, flags: argparse.Namespace, prepare: Prepare) -> None:
         list(Orderer(flags)(task, []))
         return
 
-    output, render = Output(task, flags), renderer(task, flags)
+    render = renderer(task, flags)
+    with holding(flags.output):
+        _write_results(task, flags, prepare, render)
+
+
+def _write_results(task: str, flags: argparse.Namespace, prepare: Prepare, render: Render) -> None:
+    output = Output(task, flags)
     options, source = CallOptions.of(given_options(flags)), Source(flags.file, ReadOptions.of(flags))
+    source.reading.looks_for_keys = task != "order"
     pending = output.skip_done(source.prepared(source.choose(flags.split), lambda record: prepare(record, options)))
     # An input that cannot be read at all must not empty an earlier output, nor wait for the model.
     pending = itertools.chain(list(itertools.islice(pending, 1)), pending)

@@ -10,6 +10,7 @@ from ..inputs.documents import Document
 from ..inputs.options import CallOptions
 from .output import check_is_not_input
 from .parsing import Parser, add_critic_flag, add_model_flags, add_reading_flags, count, given_options
+from .terminal import harmless
 
 _BY_LENGTH = ["documents", "kendall_tau", "accuracy", "pmr"]
 
@@ -25,7 +26,7 @@ def run(argv: list[str]) -> None:
     add_model_flags(parser)
     add_critic_flag(parser)
     flags = parser.parse_args(argv)
-    check_is_not_input("--report", flags.report, flags.data)
+    check_is_not_input("--report", flags.report, flags.data, flags.model)
     reading = ReadOptions.of(flags)
     reading.splitting = CallOptions.of(given_options(flags))
     domains = read_domains(flags.data, flags.split, reading)
@@ -43,7 +44,7 @@ def run(argv: list[str]) -> None:
         return
     outcomes = [Outcome(case, result["order"], result["score"]) for case, result in zip(cases, results, strict=True)]
     summary = summarise(outcomes, flags.seed, has_domains=len(domains) > 1)
-    print(json.dumps(summary) if flags.json else _as_text(summary))
+    print(json.dumps(summary) if flags.json else harmless(_as_text(summary)))
     if flags.report:
         facts = {"data": public_name(flags.data), "split": flags.split, "model": public_name(flags.model or "default")}
         facts["critic"] = flags.critic and public_name(flags.critic)

@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 import itertools
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,16 +15,23 @@ from ..bundled import locate
 from ..checks import UsageError
 from ..data.records import Record
 from ..inputs.documents import Document
-from ..persistence.progress import read_json, write_json
+from ..persistence.progress import locked, read_json, write_json
+from .terminal import harmless, tell
 
 # These may change between the parts of a run. The records themselves stand for the input's name.
 _INCIDENTAL = ("file", "output", "resume", "on_error", "batch_size", "device", "max_sentences", "max_characters")
+_OF_A_CHECKPOINT = re.compile(
+    r"(\w*config|run|tokenizer)\.json|.*\.(safetensors.*|model)|berson_.*\.py|README\.md|vocab.*"
+)
 _BLOCK = 1 << 20
 
 
-def check_is_not_input(flag: str, output: str | None, source: str) -> None:
+def check_is_not_input(flag: str, output: str | None, source: str, model: str | None) -> None:
     if output is None:
         return
+    target = Path(output).resolve()
+    if target.parent == Path(locate(model)).resolve() and _OF_A_CHECKPOINT.fullmatch(target.name):
+        raise UsageError(f"{flag} {output} is a file of the model, which would be spoilt. Name another.")
     place = Path(source).expanduser()
     if source != "-" and place.is_dir() and Path(output).resolve().is_relative_to(place.resolve()):
         raise UsageError(f"{flag} {output} lies in the folder that is being read. Name a file outside it.")
@@ -36,6 +44,19 @@ def check_is_not_input(flag: str, output: str | None, source: str) -> None:
         return
     if is_input:
         raise UsageError(f"{flag} {output} is the input, which would be lost. Name another file.")
+
+
+def holding(output: str | None) -> contextlib.AbstractContextManager[None]:
+    if not output or not _is_plain_file(Path(output)):
+        return contextlib.nullcontext()
+    if not Path(output).resolve().parent.is_dir():
+        raise UsageError(f"There is no folder for {output}. Make it first.")
+    return locked(Path(output))
+
+
+def _is_plain_file(path: Path) -> bool:
+    """A device, such as /dev/stdout, can be neither resumed nor locked."""
+    return (path.is_file() or not path.exists()) and not str(path).startswith("/dev/")
 
 
 def _weights_version(flags: argparse.Namespace) -> list[int] | str | None:
@@ -58,9 +79,7 @@ class Output:
         self.done = self.size = 0
         # Of the records that are done, and of the bytes that were written for them.
         self._digest, self._written, self._expected = hashlib.blake2b(), hashlib.blake2b(), ""
-        # A device, such as /dev/stdout, cannot be resumed.
-        is_file = self.path is not None and (self.path.is_file() or not self.path.exists())
-        self._note = Path(f"{self.path}.progress") if is_file and not str(self.path).startswith("/dev/") else None
+        self._note = Path(f"{self.path}.progress") if self.path and _is_plain_file(self.path) else None
         if self._note and self.path:
             settings = {name: value for name, value in vars(flags).items() if name not in _INCIDENTAL}
             self._settings = settings | {"command": task, "weights": _weights_version(flags)}
@@ -94,7 +113,7 @@ class Output:
                     f"{self.path} holds an unfinished run on other records. Name another --output, or to start afresh "
                     f"delete {self._note}."
                 )
-            print(f"Resuming after the {self.done} results in {self.path}.", file=sys.stderr)
+            tell(f"Resuming after the {self.done} results in {self.path}.")
         return pairs
 
     def __enter__(self) -> "Output":
@@ -108,6 +127,7 @@ class Output:
         return self
 
     def write(self, record: Record, text: str) -> None:
+        text = harmless(text) if self._stream.isatty() else text
         self.size += self._stream.write(data := text.encode(errors="backslashreplace"))
         self._written.update(data)
         self._stream.flush()

@@ -38,6 +38,8 @@ def add_reading_flags(parser: argparse.ArgumentParser, default_split: str) -> No
     group.add_argument("--format", choices=FORMATS, metavar="FORM", help=f"by default guessed: {', '.join(FORMATS)}")
     group.add_argument("--column", action="append", help="the column with the text, or several of a sentence each")
     group.add_argument("--id-column", help="the column that says which document a row belongs to")
+    group.add_argument("--order-column", help="the column that lists shuffled sentences in their true order, or `none`")
+    group.add_argument("--position-column", help="the column that gives each sentence's true place")
     group.add_argument("--encoding", help="of text that is not in UTF-8, UTF-16, UTF-32 or Windows-1252")
     group.add_argument("--language", default="en", help="of running text, for splitting it (default: en)")
     group.add_argument("--unit", default="sentence", choices=UNITS, help="what running text is split into")

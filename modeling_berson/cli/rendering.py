@@ -16,18 +16,25 @@ from ..inputs.splitting import one_line
 
 # With --top-k, a list.
 Result = dict | list[dict]
+Render = Callable[[int, Record, Result], str]
+_UNWRITTEN = re.compile(r"\.(gz|bz2|xz|zst|zip|parquet|arrow|feather|xlsx?|ods|docx?|odt|rtf|pdf|html?|xml|ya?ml|pkl)")
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _HEADS = ["document", "rank", "position", "input_index", "sentence", "score", "step", "id", "fields"]
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 
 
-def renderer(task: str, flags: argparse.Namespace) -> Callable[[int, Record, Result], str]:
+def renderer(task: str, flags: argparse.Namespace) -> Render:
     """It takes the document's number, from 0, its record and its result."""
-    if flags.json:
+    suffix = Path(flags.output or "").suffix.lower()
+    if _UNWRITTEN.fullmatch(suffix) or (suffix == ".json" and not flags.json):
+        raise UsageError(f"Results cannot be written as {suffix}. End --output in .jsonl, .csv, .tsv or .txt.")
+    if flags.json and suffix in _DELIMITERS:
+        raise UsageError(f"--json does not write a {suffix} table. Leave it out, or end --output in .jsonl.")
+    if flags.json or suffix in (".jsonl", ".ndjson"):
         return _as_json
     if getattr(flags, "return_pairwise", False):
         raise UsageError("--return-pairwise is written only as JSON. Add --json.")
-    if delimiter := _DELIMITERS.get(Path(flags.output or "").suffix.lower()):
+    if delimiter := _DELIMITERS.get(suffix):
         if task == "score" and flags.top_k:
             raise UsageError("A table has no room for the orders of --top-k. Add --json, or name a text file.")
         return partial(_as_rows, delimiter)

@@ -64,12 +64,13 @@ def listed_records(path: Path, name: str) -> Records:
 
 
 def sind_records(annotations: list[Any], name: str) -> Records:
-    stories = defaultdict(list)
+    stories: dict[object, list[tuple[int, str]]] = defaultdict(list)
     for number, entry in enumerate(annotations, start=1):
         try:
             [photo] = entry
-            stories[photo["story_id"]].append((int(photo["worker_arranged_photo_order"]), photo["original_text"]))
-        except (KeyError, TypeError, ValueError):
+            [text] = as_sentences([photo["original_text"]], name)
+            stories[photo["story_id"]].append((int(photo["worker_arranged_photo_order"]), text))
+        except (KeyError, OverflowError, TypeError, ValueError):
             yield UsageError(f"{name}, annotation {number} is not as in VIST's story-in-sequence files. Mend it.")
     for story, parts in stories.items():
         yield Record(f"{name}, story {story}", [text for _, text in sorted(parts)], {"story_id": story})
@@ -77,8 +78,10 @@ def sind_records(annotations: list[Any], name: str) -> Records:
 
 def rebart_record(place: str, value: dict[str, Any]) -> Record | ValueError:
     shuffled = as_sentences(value["shuf_sents"], place)
-    order = [str(index) for index in value.get("orig_sents") or ()]
+    fields = {name: value[name] for name in value if name not in ("shuf_sents", "orig_sents")}
+    if not value.get("orig_sents"):
+        return Record(place, shuffled, fields, is_shuffled=True)
+    order = list(map(str, value["orig_sents"])) if isinstance(value["orig_sents"], list) else []
     if sorted(order) != sorted(map(str, range(len(shuffled)))):
         return UsageError(f'{place}: "orig_sents" must name each of "shuf_sents" once, counting from 0.')
-    fields = {name: value[name] for name in value if name not in ("shuf_sents", "orig_sents")}
     return Record(place, [shuffled[int(index)] for index in order], fields)

@@ -1,6 +1,8 @@
 """What a folder holds: splits, domains that have splits, or simply files."""
 
 import re
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..checks import UsageError
@@ -16,7 +18,10 @@ SPLIT_NAMES = {
     "test": "test",
 }
 _SHARD = re.compile(r"-\d+-of-\d+")
-_NOT_DATA = re.compile(r"[.~].*|__\w+|(readme|licen[sc]e)(\.\w+)?|citation\.cff|thumbs\.db|desktop\.ini", re.IGNORECASE)
+# `.eg` files are the entity graphs that NSEG's benchmarks have beside their text.
+_NOT_DATA = re.compile(
+    r"[.~].*|__\w+|(readme|licen[sc]e)(\.\w+)?|citation\.cff|thumbs\.db|desktop\.ini|.*\.(eg|md5|sha256)", re.IGNORECASE
+)
 
 
 def children(folder: Path) -> list[Path]:
@@ -28,8 +33,15 @@ def children(folder: Path) -> list[Path]:
     return sorted((path for path in sorted(folder.iterdir()) if not _NOT_DATA.fullmatch(path.name)), key=natural)
 
 
-def all_files(path: Path) -> list[Path]:
-    return [file for child in children(path) for file in all_files(child)] if path.is_dir() else [path]
+def all_files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    above = (*above, folder.resolve())
+    for child in children(folder):
+        if child.is_file():
+            yield child
+        elif child.is_dir() and not any(place.is_relative_to(child.resolve()) for place in above):
+            yield from all_files(child, above)
+        else:
+            warnings.warn(f"{child} was passed over: it is no file, or a link that leads nowhere new.", stacklevel=2)
 
 
 def split_of(path: Path) -> str | None:

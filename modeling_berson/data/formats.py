@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..checks import UsageError
+from .answers import in_true_order
 from .benchmarks import is_id_list, listed_records
 from .plain import read_plain
 from .records import TEXT_FORMATS, ReadOptions, Records
@@ -32,6 +33,10 @@ def read_stream(stream: BinaryIO, name: str, reading: ReadOptions) -> Records:
 
 
 def read_file(path: Path, name: str, reading: ReadOptions) -> Records:
+    return in_true_order(_read_form(path, name, reading), reading)
+
+
+def _read_form(path: Path, name: str, reading: ReadOptions) -> Records:
     with path.open("rb") as file:
         magic = file.read(4)
     if magic in _FOREIGN:

@@ -1,5 +1,6 @@
 """Sources as Datasets."""
 
+import json
 import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ def load_documents(
     unit: str = "sentence",
     on_error: str = "stop",
     encoding: str | None = None,
+    order_column: str | None = None,
+    position_column: str | None = None,
 ) -> "Dataset | DatasetDict":
     """Read documents into a `Dataset` with a "sentences" column, or a source with splits into a `DatasetDict`.
 
@@ -37,11 +40,16 @@ def load_documents(
         language, unit: How running text is split.
         on_error: "skip" logs a bad record, and goes on.
         encoding: Of text that is not in UTF-8, UTF-16, UTF-32 or Windows-1252.
+        order_column: The sentences are shuffled, and this column lists them in their true order, by their indices or
+            labels. "none" says that no column does.
+        position_column: Likewise, where the column gives each sentence's true place.
     """
     # Imported late, as it is slow and ordering does not need it.
     from datasets import DatasetDict
 
-    source = Source(path, ReadOptions(format, column, id_column, language, unit, on_error, encoding))
+    source = Source(
+        path, ReadOptions(format, column, id_column, language, unit, on_error, encoding, order_column, position_column)
+    )
     if split is None and source.splits:
         return DatasetDict({name: _load(source, name) for name in source.splits})
     return _load(source, source.choose(split))
@@ -58,8 +66,17 @@ def _load(source: Source, split: str | None) -> "Dataset":
         return Dataset.from_dict({"sentences": []}, Features({"sentences": List(Value("string"))}))
     names = dict.fromkeys(name for row in rows for name in row)
     try:
-        return Dataset.from_dict({name: [row.get(name) for row in rows] for name in names}, on_mixed_types="use_json")
+        return Dataset.from_dict(
+            {name: _column([row.get(name) for row in rows]) for name in names}, on_mixed_types="use_json"
+        )
     except (OverflowError, UnicodeError) as error:
         raise UsageError(
             f"{source.name} has a value that a Dataset cannot hold ({error}). Mend or remove it."
         ) from None
+
+
+def _column(values: list) -> list:
+    """Text among other values is read as JSON, so "007" must be quoted to stay what it is."""
+    if all(isinstance(value, str | None) for value in values):
+        return values
+    return [json.dumps(value) if isinstance(value, str) else value for value in values]

@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Iterable, Iterator
 
 from ..checks import UsageError
+from ..inputs.list_labels import LABEL
 from ..inputs.splitting import NARROWEST_WRAP, is_finished, split_text
 from .benchmarks import ID_PREFIX
 from .records import ReadOptions, Record, Records
+from .text import check_size, joined
 
 Lines = Iterable[tuple[int, str]]
 
@@ -16,30 +18,47 @@ SEPARATOR = "<eos>"
 _QUOTED_TEXT = '(?:[^"]|"")*'
 _ONE_CELL = re.compile(f'("{_QUOTED_TEXT}")')
 _TWO_CELLS = re.compile(f'("{_QUOTED_TEXT}{SEPARATOR} "|[^"]*{SEPARATOR} )(?!.*{SEPARATOR})("{_QUOTED_TEXT}"|[^"]*)')
+_ARXIV_HEAD = re.compile(r"\S*\d{4}\S*\n[\w.,; -]*\w\n")
+_DIRECTIONS = re.compile(
+    r"^(directions?|instructions?)\b.{0,30}:|\b(re-?arrange|arrange|re-?order|order|sequence|put)\b.{0,60}\b(sentences|parts|statements)\b",
+    re.IGNORECASE,
+)
+# "BDAC" or "2 - 1 - 3", alone, as an answer, or several on a line. "STEP" is a word, since its letters make no run.
+_ORDER = r"(?:(?:[A-G][\s,>-]{0,4}){3,7}|(?:[P-U][\s,>-]{0,4}){3,6}|(?:[1-7][\s,>-]{0,4}){3,7})"
+_OFFER = re.compile(rf"(?i:answer|ans|key|options?)\s*[.:].{{0,80}}\b{_ORDER}\.?|{_ORDER}(?:\(?\w[.)].{{3,80}})?")
 # How much of a file its form is told from, in lines and in characters of each.
 _GLIMPSE, _WIDEST = 500, 2000
 
 
 def read_plain(lines: Lines, name: str, form: str | None, reading: ReadOptions, *, unquote: bool = False) -> Records:
     """`lines` are numbered, and can be read more than once. A title is looked for only if the form is not given."""
-    if form == "eos" or (form is None and has_separators(lines)):
+    if form == "eos" or (form is None and _is_joined(lines, name)):
         yield from _read_joined(lines, name, unquote, skips_title=form is None)
         return
+    is_guessed = form is None
     if form is None:
-        glimpse = list(blocks((number, line[:_WIDEST]) for number, line in itertools.islice(lines, _GLIMPSE)))
+        glimpse = list(blocks(((number, line[:_WIDEST]) for number, line in itertools.islice(lines, _GLIMPSE)), name))
         if reading.unit == "sentence" and _has_title(glimpse):
             warn_of_title(name, *glimpse[0][0], "--format lines")
             lines = itertools.islice(lines, glimpse.pop(0)[0][0], None)
         form = _guess_form(glimpse, name, reading)
     if form == "document" or (form == "prose" and reading.unit == "paragraph"):
-        if (text := "\n".join(line for _, line in lines)).strip():
+        if (text := joined(lines, name)).strip():
             yield Record(name, text, is_wrapped=True)
     elif form == "prose-lines":
         yield from (Record(f"{name}, line {number}", line) for number, line in lines if line.strip())
     else:
-        for block in blocks(lines):
+        for block in blocks(lines, name):
             place, texts = f"{name}, line {block[0][0]}", [line for _, line in block]
-            yield Record(place, "\n".join(texts), is_wrapped=True) if form == "prose" else _record(place, texts, form)
+            if is_guessed and (rubric := _rubric(texts)):
+                yield UsageError(
+                    f"{place} is an exam question with its directions or options, such as {rubric!r:.50}. Leave only "
+                    "the sentences to order, or pass --format lines to order every line."
+                )
+            elif form == "prose":
+                yield Record(place, "\n".join(texts), is_wrapped=True)
+            else:
+                yield _record(place, texts, form)
 
 
 def _record(place: str, lines: list[str], form: str) -> Record | ValueError:
@@ -52,10 +71,42 @@ def _record(place: str, lines: list[str], form: str) -> Record | ValueError:
     return Record(place, lines)
 
 
-def blocks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
+def blocks(lines: Lines, name: str) -> Iterator[list[tuple[int, str]]]:
     """The numbered lines between blank ones, without the space around them."""
     stripped = ((number, line.strip()) for number, line in lines)
-    return (list(group) for has_text, group in itertools.groupby(stripped, lambda pair: bool(pair[1])) if has_text)
+    for has_text, group in itertools.groupby(stripped, lambda pair: bool(pair[1])):
+        block, size = [], 0
+        for pair in group if has_text else ():
+            block.append(pair)
+            # However short, a line takes about as much memory as this many characters.
+            check_size(size := size + max(len(pair[1]), 64), f"{name}, line {block[0][0]}")
+        if block:
+            yield block
+
+
+def _rubric(lines: list[str]) -> str | None:
+    """Among labelled sentences, a line that says to order them, or that offers an order."""
+    bare = [line[label.end() :] if (label := LABEL.match(line)) else None for line in lines]
+    if sum(text is not None for text in bare) < 2:
+        return None
+    directions = (line for line, text in zip(lines, bare, strict=True) if text is None and _DIRECTIONS.search(line))
+    offers = (line for line, text in zip(lines, bare, strict=True) if _OFFER.fullmatch(text or line))
+    return next(itertools.chain(directions, offers), None)
+
+
+def _is_joined(lines: Lines, name: str) -> bool:
+    """Whether it has the separator, and does not merely speak of it."""
+    marked = ((number, line) for number, line in lines if SEPARATOR in line.lower())
+    if not (first := list(itertools.islice(marked, _GLIMPSE))):
+        return False
+    texts = [line for _, line in itertools.islice(lines, _GLIMPSE) if line.strip()]
+    follows_a_stop = any(is_finished(line.lower().partition(SEPARATOR)[0]) for _, line in first)
+    if follows_a_stop or 2 * sum(SEPARATOR in line.lower() for line in texts) > len(texts):
+        return True
+    raise UsageError(
+        f"{name}, line {first[0][0]} has {SEPARATOR}, but most lines have none. If it parts sentences, pass --format "
+        "eos. If it is a word of the text, pass --format lines or --format prose."
+    )
 
 
 def has_separators(lines: Lines) -> bool:
@@ -85,6 +136,9 @@ def _guess_form(glimpse: list[list[tuple[int, str]]], name: str, reading: ReadOp
         return "prose"
     if lines and all(ID_PREFIX.match(line) for _, line in lines):
         return "accidents"
+    # An id, its subjects, and then the abstract. The glimpse may have cut the last block.
+    if glimpse and all(_ARXIV_HEAD.match("\n".join(line for _, line in block)) for block in glimpse[:-1] or glimpse):
+        return "arxiv"
     has_several = {number: len(split_text(line, reading.language)) > 1 for number, line in lines}
     if all(len(block) == 1 for block in glimpse):
         return "prose" if any(has_several.values()) else "lines"

@@ -18,6 +18,8 @@ TEXT_FORMATS = ["lines", "prose", "prose-lines", "document", "eos"]
 BENCHMARKS = ["nips", "aan", "nsf", "arxiv", "sind", "roc", "accidents", "earthquakes"]
 FORMATS = [*TEXT_FORMATS, "jsonl", "json", "csv", "tsv", "parquet", *BENCHMARKS]
 ON_ERROR = ["stop", "skip"]
+# As `order_column`: whatever the columns hold, the sentences stand in order.
+NO_COLUMN = "none"
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Record:
     content: list[str] | str  # sentences, or running text
     fields: dict[str, Any] = field(default_factory=dict)
     is_wrapped: bool = False  # whether line breaks in the text are only its layout
+    is_shuffled: bool = False  # whether the file says so, and gives no true order
+    sorted_by: tuple[str, ...] = ()  # the fields that number its rows
 
     def document(self, options: CallOptions) -> Document:
         given = {"text" if isinstance(self.content, str) else "sentences": self.content}
@@ -60,11 +64,19 @@ class ReadOptions:
     unit: str = "sentence"
     on_error: str = "stop"
     encoding: str | None = None
+    order_column: str | None = None
+    position_column: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in {"format": FORMATS, "on_error": ON_ERROR}.items():
             if (value := getattr(self, name)) not in (*choices, getattr(ReadOptions, name)):
                 raise UsageError(f"Unknown {name} {value!r}. Choose one of: {', '.join(choices)}.")
+        if self.order_column and self.position_column:
+            raise UsageError("--order-column and --position-column each give the true order. Leave one out.")
+        # `berson order` has no use for the true order, and leaves a key as it is.
+        self.looks_for_keys = True
+        # Of a dataset on the Hub, which is then streamed.
+        self.most_rows: int | None = None
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
@@ -74,7 +86,10 @@ class ReadOptions:
 
     @classmethod
     def of(cls, flags: object) -> "ReadOptions":
-        return cls(**{item.name: getattr(flags, item.name) for item in dataclasses.fields(cls)})
+        reading = cls(**{item.name: getattr(flags, item.name) for item in dataclasses.fields(cls)})
+        if sample := getattr(flags, "max_samples", None) or getattr(flags, "max_train_samples", None):
+            reading.most_rows = max(100_000, 10 * sample)
+        return reading
 
     def reject(self, error: ValueError | TypeError) -> None:
         if self.on_error == "stop":

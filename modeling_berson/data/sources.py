@@ -1,6 +1,6 @@
 """A source is what a user names: a file, a folder, standard input, or a dataset on the Hub."""
 
-import dataclasses
+import itertools
 import os
 import re
 import sys
@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from ..checks import UsageError
+from ..checks import UsageError, UsageTypeError
 from ..inputs.documents import Document
+from .answers import in_true_order
 from .benchmarks import benchmark_named, check_size
 from .folders import SPLIT_NAMES, all_files, children, find_domain_folders, find_splits, split_of
 from .formats import read_file, read_stream
@@ -30,9 +31,9 @@ class Source:
         self._hub: dict = {}
         if self.name == "-" or self.path.exists():
             return
-        if not (match := _HUB_ID.fullmatch(self.name)) or (_FILE_NAME.search(self.name) and "://" not in self.name):
+        if not (match := _HUB_ID.fullmatch(self.name)) or (_FILE_NAME.search(match["id"]) and "://" not in self.name):
             raise UsageError(f"{self.name} does not exist. Check the path.")
-        self._hub = _open_dataset(self.name, match["id"], match["config"])
+        self._hub = _open_dataset(self.name, match["id"], match["config"], streams=bool(self.reading.most_rows))
 
     @property
     def splits(self) -> list[str]:
@@ -80,7 +81,7 @@ class Source:
         for record in self.records(split):
             try:
                 document = prepare(record) if prepare else record.document(self.reading.splitting)
-            except (TypeError, ValueError) as error:
+            except (UsageError, UsageTypeError) as error:
                 self.reading.reject(error)
                 continue
             count, longest = count + 1, max(longest, len(document))
@@ -93,8 +94,14 @@ class Source:
             )
 
     def documents(self, split: str | None = None) -> list[list[str]]:
-        """All the documents of a source that must have some."""
-        if not (documents := [document.sentences for _, document in self.prepared(split)]):
+        """All the documents, in their true order, of a source that must have some."""
+
+        def in_order(record: Record) -> Document:
+            if record.is_shuffled:
+                raise UsageError(f'{record.place} is shuffled, and has no "orig_sents" to give its true order. Add it.')
+            return record.document(self.reading.splitting)
+
+        if not (documents := [document.sentences for _, document in self.prepared(split, in_order)]):
             raise UsageError(f"{self.name} has no documents. Fill it, or name another file.")
         return documents
 
@@ -105,11 +112,15 @@ class Source:
 
     def _read(self, split: str | None) -> Records:
         if self._hub:
-            yield from read_named_rows(self._hub[str(split)], f"{self.name}, {split}", self.reading)
+            name, rows = f"{self.name}, {split}", iter(self._hub[str(split)])
+            records = read_named_rows(itertools.islice(rows, self.reading.most_rows), name, self.reading)
+            yield from in_true_order(records, self.reading)
+            if next(rows, None) is not None:
+                warnings.warn(f"The sample of {name} is from its first {self.reading.most_rows:,} rows.", stacklevel=2)
         elif self.name == "-":
             yield from read_stream(sys.stdin.buffer, "standard input", self.reading)
         elif self.path.is_file():
-            yield from read_file(self.path, self.name, self._reading_for(self.path))
+            yield from read_file(self.path, self.name, self.reading)
         elif not self.path.is_dir():
             with self.path.open("rb") as pipe:
                 yield from read_stream(pipe, self.name, self.reading)
@@ -119,12 +130,7 @@ class Source:
             self._warn_of_strays()
             for path in self._split_paths[split]:
                 is_folder = path.is_dir()
-                yield from self._read_folder(path) if is_folder else read_file(path, str(path), self._reading_for(path))
-
-    def _reading_for(self, path: Path) -> ReadOptions:
-        # Nothing in arXiv's files tells their header lines from sentences, so their names must.
-        is_arxiv = self._benchmark() == "arxiv" and path.name in ("train.txt", "valid.txt", "test.txt")
-        return dataclasses.replace(self.reading, format="arxiv") if is_arxiv else self.reading
+                yield from self._read_folder(path) if is_folder else read_file(path, str(path), self.reading)
 
     def _read_folder(self, folder: Path) -> Records:
         for file in all_files(folder):
@@ -133,7 +139,7 @@ class Source:
                     if isinstance(record, Record):
                         record.fields.setdefault("file", file.relative_to(self.path).as_posix())
                     yield record
-            except ValueError as error:
+            except UsageError as error:
                 yield error
 
     def _warn_of_strays(self) -> None:
@@ -145,14 +151,18 @@ class Source:
             )
 
 
-def _open_dataset(name: str, repo_id: str, config: str | None) -> dict:
+def _open_dataset(name: str, repo_id: str, config: str | None, *, streams: bool) -> dict:
+    from datasets import config as settings
     from datasets import load_dataset
     from datasets.exceptions import DatasetsError
 
     try:
-        return {SPLIT_NAMES.get(split, split): rows for split, rows in load_dataset(repo_id, config).items()}
+        splits = load_dataset(repo_id, config, streaming=streams and not settings.HF_HUB_OFFLINE)
     except (DatasetsError, OSError, RuntimeError, ValueError) as error:
         raise UsageError(
             f"{name} does not exist here, and is no dataset that the Hub would give. Check the name, and for a private "
             f"one log in with `hf auth login`. {str(error).splitlines()[0]}"
         ) from None
+    # `dev` is called `validation` only where that is plain.
+    usual = [SPLIT_NAMES.get(split, split) for split in splits]
+    return {name if usual.count(name) == 1 else split: splits[split] for split, name in zip(splits, usual, strict=True)}

@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,9 +10,10 @@ from typing import Any
 from ..checks import UsageError, UsageTypeError
 from ..inputs.documents import as_sentences
 from .benchmarks import rebart_record, sind_records
-from .columns import Layout, Row, find_layout, is_header, key, no_layout, read_rows, row_record
+from .columns import Layout, Row, find_layout, is_header, key, no_layout, row_record
+from .groups import read_rows
 from .records import ReadOptions, Record, Records
-from .text import TextFile
+from .text import TextFile, joined, parse_json
 
 STARTS_AS_JSON = re.compile(r'\s*(\{\s*("|$)|\[\s*(["{\[]|$))')
 _BATCH = 256
@@ -25,23 +25,29 @@ def read_json(lines: TextFile, reading: ReadOptions, *, by_line: bool) -> Record
     if len(opening) > 1 and (_is_json(opening[0]) or (by_line and opening[0] not in ("[", "{"))):
         yield from _read_values(_parse_lines(lines), lines.name, reading)
     elif opening:
+        text = joined(lines, lines.name, lines.most_characters)
         try:
-            value = json.loads("\n".join(line for _, line in lines))
-        except json.JSONDecodeError as error:
-            raise _not_json(f"{lines.name}, line {error.lineno}", error) from None
+            value = parse_json(text)
+        except ValueError as error:
+            problem = _not_json(f"{lines.name}, line {getattr(error, 'lineno', 1)}", error)
+            if not by_line:
+                raise problem from None
+            yield problem
+            return
         first = next(number for number, line in lines if line.strip())
         yield from _read_whole(value, lines.name, f"{lines.name}, line {first}", reading)
 
 
 def _is_json(line: str) -> bool:
-    with contextlib.suppress(json.JSONDecodeError):
-        json.loads(line)
+    with contextlib.suppress(ValueError):
+        parse_json(line)
         return True
     return False
 
 
-def _not_json(place: str, error: json.JSONDecodeError) -> ValueError:
-    return UsageError(f"{place} is not JSON ({error.msg}). Mend it, or if this is plain text, pass --format lines.")
+def _not_json(place: str, error: ValueError) -> ValueError:
+    reason = getattr(error, "msg", None) or str(error).partition(":")[0]
+    return UsageError(f"{place} is not JSON ({reason}). Mend it, or if this is plain text, pass --format lines.")
 
 
 def _parse_lines(lines: TextFile) -> Iterator[Row]:
@@ -49,8 +55,8 @@ def _parse_lines(lines: TextFile) -> Iterator[Row]:
         if line.strip():
             place = f"{lines.name}, line {number}"
             try:
-                yield place, json.loads(line)
-            except json.JSONDecodeError as error:
+                yield place, parse_json(line)
+            except ValueError as error:
                 yield place, _not_json(place, error)
 
 
@@ -75,7 +81,7 @@ def _read_values(values: Iterator[Row], name: str, reading: ReadOptions) -> Reco
             if isinstance(value, dict):
                 layout = find_layout(list(value), reading, place, [value]) or find_layout(list(value), reading, place)
             record = _value_record(place, value, layout, reading)
-        except (TypeError, ValueError) as error:
+        except (UsageError, UsageTypeError) as error:
             record = error
         if index == 0 and layout and (layout.is_a_sentence_a_row or reading.id_column):
             rows = (_as_row(*pair, layout) for pair in itertools.chain([(place, value)], values))

@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator
 
 from ..checks import UsageError
 from ..inputs.splitting import is_finished
-from .columns import Layout, Row, find_layout, is_header, key, no_layout, read_rows
+from .columns import ID_NAMES, Layout, Row, find_layout, is_header, is_wordy, key, no_layout
+from .groups import read_rows
 from .plain import has_separators, read_plain, warn_of_title
 from .records import ReadOptions, Record, Records
-from .text import TextFile
+from .text import MOST_CHARACTERS, TextFile
 
 _DELIMITERS = ",;\t|"
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*', re.IGNORECASE)
@@ -31,10 +32,11 @@ def looks_like_table(lines: TextFile, reading: ReadOptions) -> bool:
     for delimiter in _DELIMITERS:
         rows = [[cell.strip(' "') for cell in line.split(delimiter)] for line in texts]
         for header, below in itertools.pairwise(rows[:5]):
-            has_names = len(header) > 1 and all(re.fullmatch(r"[\w#-]*( \w+)?", cell) for cell in header)
+            has_names = len(header) > 1 and all(re.fullmatch(r"[\w#-]*( \w+)?[.?]?|.*\?", cell) for cell in header)
             if has_names and len(below) >= len(header) and is_header(header, reading):
                 return True
-    return bool(texts) and all(sum(map(is_finished, re.split(r"(?<=\D\D.)\t", line))) > 1 for line in texts)
+    tabbed = sum(sum(map(is_finished, re.split(r"(?<=\D\D.)\t", line))) > 1 for line in texts)
+    return tabbed > 0 and 2 * tabbed >= sum("\t" in line for line in texts) > len(texts) / 2
 
 
 def read_table(lines: TextFile, reading: ReadOptions, *, has_tabs: bool) -> Records:
@@ -49,6 +51,11 @@ def read_table(lines: TextFile, reading: ReadOptions, *, has_tabs: bool) -> Reco
     start, header, layout = _find_header(glimpse, name, reading)
     if layout is None:
         (number, first), *rest = [(number, "".join(cells)) for number, cells in glimpse]
+        is_coded = 2 * sum(bool(re.search(r"\d", text)) for _, text in rest) > len(rest)
+        if (is_coded or re.fullmatch("|".join(ID_NAMES[:2]), key(first))) and not is_wordy([text for _, text in rest]):
+            raise UsageError(
+                f"{name} has no sentences, only the column {first!r:.40}. If it is text, pass --format lines."
+            )
         has_head = bool(rest) and not is_finished(first) and all(is_finished(text) for _, text in rest)
         if has_head:
             warn_of_title(name, number, first, "--format lines")
@@ -108,7 +115,7 @@ def _cells(lines: TextFile, delimiter: str) -> Iterator[_Cells]:
 def _parse(lines: Iterable[str], delimiter: str) -> list[str] | csv.Error:
     """The first row."""
     # The default is too small for a cell that holds a long text. It is the whole process's, so it is put back.
-    limit = csv.field_size_limit(2**31 - 1)
+    limit = csv.field_size_limit(MOST_CHARACTERS)
     try:
         return [
             cell.strip() for cell in next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
@@ -140,7 +147,14 @@ def _find_delimiter(lines: TextFile, reading: ReadOptions, has_tabs: bool) -> st
 
 
 def _is_header(cells: list[str], reading: ReadOptions) -> bool:
-    return not any(map(is_finished, cells[-1:])) and is_header(cells, reading)
+    # A sentence beside a cell that happens to be a column's name makes no header, but "Done?" and "No." are names.
+    is_data = (
+        len(cells) > 1
+        and is_finished(cells[-1])
+        and " " in cells[-1]
+        and not re.search(r"(\?|\bno\.)$", cells[-1].lower())
+    )
+    return not is_data and (len(cells) != 1 or not is_finished(cells[0])) and is_header(cells, reading)
 
 
 def _find_header(
@@ -173,9 +187,17 @@ def _find_header(
     header = [str(index) for index in range(1, max(len(cells) for _, cells in glimpse) + 1)]
     if reading.column and (layout := find_layout(header, reading, name)):
         return start, header, layout
-    if not reading.column and all(map(is_finished, first)):
+    whole = sum(all(map(is_finished, cells)) for _, cells in wide)
+    is_text = all(map(is_finished, first)) or (2 * whole > len(wide) and all(is_wordy([cell]) for cell in first))
+    if not reading.column and is_text:
         return start, [], Layout(["sentences"])
-    if not reading.column and all(" " in cell for cell in first) and not any(map(is_finished, wide[-1][1])):
+    columns = itertools.zip_longest(*(cells for _, cells in wide), fillvalue="")
+    if (
+        not reading.column
+        and all(" " in cell for cell in first)
+        and not any(map(is_finished, wide[-1][1]))
+        and all(is_wordy(list(column)) for column in columns)
+    ):
         warnings.warn(f"{name} has no header that is known, so every cell was read as a sentence.", stacklevel=2)
         return start, [], Layout(["sentences"])
     error = no_layout(f"{name}, line {start}", first, reading)

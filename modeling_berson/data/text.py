@@ -1,13 +1,15 @@
-"""Bytes to lines of text, however the file was compressed, encoded or ended."""
+"""Bytes to lines of text, however the file was compressed, encoded or ended, and within limits."""
 
 import contextlib
 import gzip
 import io
+import json
 import re
 import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -15,6 +17,9 @@ from ..checks import UsageError
 
 # Left to choose among all that it knows, the library reads Windows-1252's "£5" as "Ł5". The first that fits is taken.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
+# Of a line or a record, and of the lists and objects within each other there.
+MOST_CHARACTERS, MOST_NESTING = 32_000_000, 100
+_BLOCK = 1 << 22
 _FENCE = re.compile(r"```\w*\s*")
 
 
@@ -25,12 +30,16 @@ class TextFile:
         self.path = path
         self.name = name
         with self._open() as file:
-            self.encoding = encoding or _find_encoding(file.read(), name)
+            self.encoding = encoding or _find_encoding(*_sample(file), name)
+            # A JSON file is often one line, and then takes no more than its size on disk.
+            is_whole = path.suffix.lower() == ".json" and not isinstance(file, gzip.GzipFile)
+        self.most_characters = max(MOST_CHARACTERS, path.stat().st_size * is_whole)
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         with self._open() as file, io.TextIOWrapper(file, self.encoding) as lines:
             is_fenced = False
-            for number, line in enumerate(lines, start=1):
+            for number, line in enumerate(iter(lambda: lines.readline(self.most_characters + 1), ""), start=1):
+                check_size(len(line), f"{self.name}, line {number}", self.most_characters)
                 # Text that is copied from a chat or a README may still stand in its Markdown fence.
                 if line.startswith("```") and (number == 1 or is_fenced) and _FENCE.fullmatch(line):
                     is_fenced, line = number == 1, ""
@@ -50,13 +59,51 @@ class TextFile:
             raise UsageError(f"{self.name} is not in {self.encoding}. Name its encoding with --encoding.") from None
 
 
-def _find_encoding(data: bytes, name: str) -> str:
+def check_size(size: int, place: str, most: int = MOST_CHARACTERS) -> None:
+    if size > most:
+        raise UsageError(f"{place} runs over the limit of {most:,} characters. Split it, with a document a record.")
+
+
+def joined(lines: Iterable[tuple[int, str]], name: str, most: int = MOST_CHARACTERS) -> str:
+    text = io.StringIO()
+    for _, line in lines:
+        text.write(f"{line}\n")
+        check_size(text.tell() - 1, name, most + 1)
+    return text.getvalue().removesuffix("\n")
+
+
+def parse_json(text: str) -> Any:
+    """Any failure is a `ValueError`."""
+    too_deep = ValueError(f"it is nested over {MOST_NESTING} deep")
+    try:
+        level = [value := json.loads(text)]
+    except RecursionError:
+        raise too_deep from None
+    for _ in range(MOST_NESTING + 1):
+        inner = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [item for items in inner for item in items if isinstance(item, dict | list)]):
+            return value
+    raise too_deep
+
+
+def _sample(file: io.BufferedReader | gzip.GzipFile) -> tuple[bytes, int]:
+    """The first stretch that is not ASCII, without a character that its end may cut, and how many lines precede it."""
+    lines = 0
+    while (block := file.read(_BLOCK)) and block.isascii():
+        lines += block.count(b"\n")
+    block += file.read(_BLOCK)
+    return block.rstrip(bytes(range(128, 256))) if file.read(1) and b"\0" not in block else block, lines
+
+
+def _find_encoding(data: bytes, lines_above: int, name: str) -> str:
+    if data.isascii():
+        return "utf_8"
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False, enable_fallback=False)
     fitting = {encoding for match in matches for encoding in match.could_be_from_charset}
     encoding = min(fitting, key=_ENCODINGS.index, default=None)
     # A damaged UTF-8 file fits Windows-1252 too, with all its other accents garbled.
     if encoding is None or (encoding == "cp1252" and not data.decode("utf-8", "ignore").isascii()):
-        line = data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
+        line = lines_above + data.decode("utf-8", "replace").partition("\ufffd")[0].count("\n") + 1
         raise UsageError(
             f"{name}, line {line} is not text in one known encoding. Save it as plain UTF-8 text, or pass --encoding."
         )

@@ -92,7 +92,7 @@ def insert(
     encoded = model.encode(**tensors, max_partners=options.max_partners, required_pairs=required | required.mT)
     # [documents, places, sentences]: the new sentence sorts just ahead of the one whose place it takes.
     keys = torch.where((numbers == new)[:, None], numbers.minimum(new)[..., None] - 0.5, numbers)
-    totals = _checked(encoded.steps(keys.argsort(-1).to(ids.device))).double().sum(-1).cpu()
+    totals = _checked(encoded.steps(keys.argsort(-1).to(ids.device))).cpu().double().sum(-1)
     found = [_insertions(document.sentences, row) for document, row in zip(documents, totals, strict=True)]
     return [places[: options.top_k] for places in found] if options.top_k else [places[0] for places in found]
 

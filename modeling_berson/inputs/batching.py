@@ -10,6 +10,8 @@ _PAIR_SLOTS = 2048
 # A CPU gains nothing from more, and its results and its progress would come a minute apart.
 _CPU_PAIR_SLOTS = 512
 _MOST_DOCUMENTS = 64
+# A wider search has one document at a time, and at most so many beams × sentences, each of which holds some vectors.
+WIDE_BEAM, MOST_CANDIDATES = 256, 100_000
 
 _Document = TypeVar("_Document", bound=Sized)
 

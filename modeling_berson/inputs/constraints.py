@@ -27,6 +27,29 @@ class Constraints:
     before: list[tuple[int, int]]
     named: set[int]  # the sentences that a rule speaks of
 
+    def canonical_order(self, texts: list[int]) -> list[int]:
+        """The sentences by the numbers of their texts, and copies by the parts that they play in the rules.
+
+        Copies are told apart by their windows, then by their neighbours in `before`, and so on outwards.
+        """
+        sentences = range(len(texts))
+        marks: list = [(texts[one], one not in self.named, self.earliest[one], self.latest[one]) for one in sentences]
+        while True:
+            ranks = {mark: rank for rank, mark in enumerate(sorted(set(marks)))}
+            own = [ranks[mark] for mark in marks]
+            neighbours: list[list[tuple[bool, int]]] = [[] for _ in sentences]
+            for earlier, later in self.before:
+                neighbours[earlier].append((True, own[later]))
+                neighbours[later].append((False, own[earlier]))
+            marks = [(own[one], *sorted(neighbours[one])) for one in sentences]
+            if len(set(marks)) == len(ranks):
+                tied = [one for one in sentences if neighbours[one] and own.count(own[one]) > 1]
+                if not tied:
+                    return sorted(sentences, key=own.__getitem__)
+                # These play the same part, so any may go first. That choice then tells their neighbours apart.
+                first = min(tied, key=own.__getitem__)
+                marks = [(own[one], one != first) for one in sentences]
+
 
 def read_constraints(sources: Iterable[Mapping[str, object]], count: int, name: str) -> Constraints | None:
     """The "fixed" and "before" of all `sources` together, for a document of `count` sentences."""
@@ -47,7 +70,7 @@ def read_constraints(sources: Iterable[Mapping[str, object]], count: int, name: 
 def _rules(source: Mapping[str, object], count: int, name: str) -> Iterable[_Rule]:
     def index(kind: str, noun: str, value: Any, least: int = 0) -> int:
         # JSON's keys are strings.
-        if isinstance(value, str) and re.fullmatch("-?[0-9]+", value):
+        if isinstance(value, str) and re.fullmatch("-?[0-9]{1,9}", value):
             value = int(value)
         if isinstance(value, bool) or not hasattr(value, "__index__"):
             raise UsageTypeError(f"{name}: {kind} names the {noun} {value!r:.40}. Use a whole number, counting from 0.")
@@ -71,7 +94,7 @@ def _rules(source: Mapping[str, object], count: int, name: str) -> Iterable[_Rul
 def _from_cell(rules: Any) -> Any:
     """A table holds constraints as JSON, and pandas fills its gaps with NaN."""
     if isinstance(rules, str):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, RecursionError):
             return json.loads(rules or "null")
     return None if isinstance(rules, float) and math.isnan(rules) else rules
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..checks import UsageError, UsageTypeError
+from .batching import MOST_CANDIDATES, WIDE_BEAM
 from .constraints import Constraints, read_constraints
 from .options import CallOptions
 from .splitting import split_text
@@ -74,6 +75,11 @@ def read_document(item: object, name: str, options: CallOptions) -> Document:
         sentences = as_sentences(record, name)
     _check_size(name, len(sentences), "sentences", options.max_sentences)
     _check_size(name, sum(map(len, sentences)), "characters", options.max_characters)
+    if options.beam_width > WIDE_BEAM and options.beam_width * len(sentences) > MOST_CANDIDATES:
+        raise UsageError(
+            f"{name} has {len(sentences)} sentences, for which top_k and num_beams may be at most "
+            f"{max(WIDE_BEAM, MOST_CANDIDATES // len(sentences)):,}. Ask for fewer."
+        )
     return Document(sentences, read_constraints([record, vars(options)], len(sentences), name))
 
 

@@ -9,6 +9,8 @@ from ..checks import UsageError, check_choice, check_count, check_names
 
 UNITS = ["sentence", "paragraph"]
 FEWEST_PARTNERS = 4
+# Of `num_beams` and `top_k`.
+MOST_BEAMS = 10_000
 # As `max_partners` or `backend`, what the model's config and the machine call for.
 AUTO = "auto"
 BACKENDS = ["torch", "int8", AUTO]
@@ -38,18 +40,24 @@ class CallOptions:
         check_names(given, [field.name for field in dataclasses.fields(cls)], "option")
         return cls(**{name: value for name, value in given.items() if value is not None or name in _MAY_BE_NONE})
 
+    @property
+    def beam_width(self) -> int:
+        return max(self.num_beams, self.top_k or 1)
+
     def __post_init__(self) -> None:
         for name in _COUNTS:
             if getattr(self, name) is not None:
-                setattr(self, name, check_count(name, getattr(self, name)))
+                setattr(
+                    self, name, check_count(name, getattr(self, name), most=MOST_BEAMS if name in _COUNTS[:2] else None)
+                )
         if self.num_workers is not None:
             self.num_workers = check_count("num_workers", self.num_workers, 0)
         if self.max_partners not in (None, AUTO):
             self.max_partners = check_count("max_partners", self.max_partners, FEWEST_PARTNERS)
         check_choice("unit", self.unit, UNITS)
         # The splitter takes any name, and falls back on English in silence.
-        if not (code := re.fullmatch(r"([a-z]{2})([-_]\w+)*", str(self.language).lower())):
-            raise UsageError(f'language must be a two-letter code like "en" or "de", not {self.language!r}.')
+        if not (code := re.fullmatch(r"([a-z]{2,3})([-_]\w+)*", str(self.language).lower())):
+            raise UsageError(f'language must be a code like "en" or "de", not {self.language!r}.')
         self.language = code[1]
         if hasattr(self.before, "__next__"):
             # It has to serve every document.

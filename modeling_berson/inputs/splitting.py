@@ -13,6 +13,14 @@ _FINISHED = re.compile(rf"[{_STOPS}][\s\"'”\u2019»)\]」]*$")
 _INNER_END = re.compile(rf"\D[{_STOPS}][^\w\s]?\s+\w|。.")
 # In "1. Mix it 2. Bake it", the splitter takes "2." for the end of the first.
 _RUN_INTO_NEXT = re.compile(r"\s*(\d{1,3})\.\s.*\s(\d{1,3})\.\s*", re.DOTALL)
+_QUOTES = re.compile(r"""["“”„«»\u2018]|(?<!\w)['\u2019]|['\u2019](?!\w)""")
+# The splitter knows "me." and "no." as abbreviations. In lower case, only these are ones that a capital follows.
+_PLAIN_END = re.compile(
+    r"(?<![\w.])(?!(?:al|approx|ca|capt|cf|co|col|dr|eg|esp|excl|fig|gen|ie|incl|jr|lt|messrs|mr|mrs|ms|mt|pp|prof|resp"
+    r"|rev|sgt|sr|st|viz|vol|vs)\.)[a-z]{2,30}\. +(?=[A-Z])"
+)
+_CITATION = re.compile(r"(?<=\bet al\.) +[(\[]\d[\w,; ]{0,30}[)\]],? *(?=[a-z])")
+_INLINE_LABEL = re.compile(r"(?<!\S)(?:([(\[]?)(\d{1,2}|[A-Za-z])([.)\]])(?=\s)|([①-⑳❶-❿]))")
 # Nobody wraps text narrower than this.
 NARROWEST_WRAP = 30
 
@@ -75,6 +83,25 @@ def _unwrap(text: str, block: list[_Span], width: int, unit: str) -> list[_Span]
     return passages
 
 
+def _inline_items(passage: str) -> list[int]:
+    """Where the items start in "(A) one (B) another": it opens with a label, and those of that style make a run."""
+    labels = list(_INLINE_LABEL.finditer(passage))
+    if not labels or passage[: labels[0].start()].strip():
+        return []
+    values: dict[int, int] = {}
+    for label in labels:
+        name = label[2] or label[4]
+        if (label[1], label[3], name.isdigit()) == (
+            labels[0][1],
+            labels[0][3],
+            (labels[0][2] or labels[0][4]).isdigit(),
+        ):
+            values.setdefault(int(name) if name.isdecimal() else ord(name), label.start())
+    # "A. B. Doe" has initials.
+    is_run = len(values) > (2 if labels[0][3] == "." else 1) and max(values) - min(values) + 1 == len(values)
+    return list(values.values()) if is_run else []
+
+
 def _sentences(passage: str, language: str) -> list[str]:
     try:
         from sentencex import get_sentence_boundaries
@@ -82,7 +109,23 @@ def _sentences(passage: str, language: str) -> list[str]:
         raise UsageError("Splitting running text needs sentencex: pip install sentencex. Or pass a list.") from None
     # Of the same length, without the lone surrogates that the splitter cannot take.
     readable = re.sub(r"[\s\ud800-\udfff]", " ", passage)
-    starts = sorted({0, *(found["start_index"] for found in get_sentence_boundaries(language, readable))})
+
+    def found_in(text: str) -> set[int]:
+        return {found["start_index"] for found in get_sentence_boundaries(language, text)}
+
+    ends = found_in(readable)
+    # The splitter passes over all that stands between two quotation marks, or two inch marks.
+    if (unquoted := _QUOTES.sub(" ", readable)) != readable:
+        plain = (start for start in found_in(unquoted) if start > 1)
+        ends |= {
+            start
+            for start in plain
+            if readable[start - 2] in _STOPS and readable[start - 1] == " " and readable[start : start + 1].isupper()
+        }
+    if language == "en":
+        ends |= {match.end() for match in _PLAIN_END.finditer(readable)}
+        ends -= {place for match in _CITATION.finditer(readable) for place in range(match.start(), match.end() + 1)}
+    starts = sorted({0, *ends, *_inline_items(readable)})
     sentences, start = [], 0
     for stop in starts[1:]:
         if (items := _RUN_INTO_NEXT.fullmatch(passage, start, stop)) and int(items[1]) + 1 == int(items[2]):

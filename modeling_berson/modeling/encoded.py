@@ -34,11 +34,11 @@ class Encoded:
         self, num_beams: int = 16, top_k: int | None = None, constraints: Sequence[Constraints | None] = ()
     ) -> OrderOutput:
         """Each document's most probable order, or its `top_k` best."""
-        count = top_k or 1
+        count, input_indices = top_k or 1, self._with_copies_ranked(constraints)
         with full_precision(self.sentence_ids.device):
             walk = self._walk()
-            found, totals = beam_search(walk, Rules(walk, constraints, self.canonical_indices), max(num_beams, count))
-        orders = self.input_indices[:, None].expand_as(found).gather(2, found)
+            found, totals = beam_search(walk, Rules(walk, constraints, input_indices.argsort(1)), max(num_beams, count))
+        orders = input_indices[:, None].expand_as(found).gather(2, found)
         orders = orders.masked_fill(~self.vectors.mask[:, None] | totals.isneginf()[..., None], PADDING)
         # Negative padding crops.
         orders = functional.pad(orders, (0, 0, 0, count - totals.shape[1]), value=PADDING)
@@ -64,10 +64,19 @@ class Encoded:
         return SentenceOrderingOutput(**outputs)
 
     def pairwise(self) -> Tensor:
-        """[documents, i, j], the probability that i precedes j, and NaN for a pair that was not compared."""
-        chances = precedence_odds(self.model.decoder.pair_logits(self.vectors)).double().sigmoid()
+        """[documents, i, j] on the host: the probability that i precedes j, or NaN if they were not compared."""
+        chances = precedence_odds(self.model.decoder.pair_logits(self.vectors)).cpu().double().sigmoid()
         is_known = self.vectors.get("compared", self.vectors.pair_mask)
-        return renumber_pairs(chances.masked_fill(~is_known, torch.nan), self.canonical_indices)
+        return renumber_pairs(chances.masked_fill(~is_known.cpu(), torch.nan), self.canonical_indices.cpu())
+
+    def _with_copies_ranked(self, constraints: Sequence[Constraints | None]) -> Tensor:
+        """`input_indices`, where a sentence's copies follow their rules. By input order, a narrow beam would tell."""
+        indices = self.input_indices.clone()
+        for row, given in enumerate(constraints):
+            if given:
+                order = given.canonical_order(self.sentence_ids[row, : len(given.latest)].tolist())
+                indices[row, : len(order)] = torch.tensor(order)
+        return indices
 
     def _follow(self, truth: Tensor) -> dict[str, Tensor]:
         model, vectors = self.model, self.vectors

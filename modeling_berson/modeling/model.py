@@ -8,11 +8,12 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel, PreTrainedModel
 from transformers import initialization as init
 
+from ..backbones.readers import UNSUPPORTED
 from ..checks import UsageError, check_count
 from ..configuration import BersonConfig, change_encoder_settings, preset_settings
 from ..decoders import Decoder
 from ..inputs.batching import PADDING
-from ..inputs.options import AUTO, CallOptions
+from ..inputs.options import AUTO, MOST_BEAMS, CallOptions
 from ..paragraph_encoders import ParagraphEncoder
 from ..parts import Partners, Sentences, Value, Vectors
 from ..persistence.loading import load_backbone, loading, public_name
@@ -65,6 +66,11 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
             encoder_config = AutoConfig.from_pretrained(encoder)
         if encoder_config.model_type == BersonConfig.model_type:
             raise UsageError(f"{encoder} is a BERSON checkpoint already. Use from_pretrained, or `--model` to train.")
+        if encoder_config.model_type in UNSUPPORTED:
+            raise UsageError(
+                f"{encoder} is a {encoder_config.model_type!r} model, whose positions or windows are not supported. "
+                "Use BERT, ALBERT, RoBERTa, XLM-R, DistilBERT or ModernBERT."
+            )
         change_encoder_settings(encoder_config, encoder_settings or {})
         config = BersonConfig(encoder_config=encoder_config, **settings)
         backbone = load_backbone(encoder, encoder_config)
@@ -86,7 +92,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
         """PyTorch's own defaults, which scale with a layer's width as the 0.02 of transformers does not."""
-        if isinstance(module, nn.LayerNorm):
+        if "Norm" in type(module).__name__:
             return super()._init_weights(module)
         for parameter in module.parameters(recurse=False):
             if parameter.ndim < 2:
@@ -138,8 +144,8 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         long document, a sentence is paired with at most `max_partners` others: by default the config's number.
         None reads every pair.
         """
-        num_beams = check_count("num_beams", num_beams)
-        top_k = None if top_k is None else check_count("top_k", top_k)
+        num_beams = check_count("num_beams", num_beams, most=MOST_BEAMS)
+        top_k = None if top_k is None else check_count("top_k", top_k, most=MOST_BEAMS)
         max_partners = CallOptions(max_partners=max_partners).max_partners
         encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=max_partners)
         return encoded.search(num_beams, top_k)

@@ -1,12 +1,13 @@
 """Uploads a whole checkpoint in one commit. The stock methods leave out the tokenizer, and overwrite the card."""
 
 import contextlib
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-from huggingface_hub import CommitInfo, HfApi, ModelCard
+from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi, ModelCard
 from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import httpx
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
@@ -15,6 +16,9 @@ from ..checks import UsageError, refusals
 from .card import CARD_NAME, render_card
 from .flattening import PREFIX
 
+_OURS = re.compile(
+    rf"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|{PREFIX}\w+\.py|(added_tokens|special_tokens_map)\.json"
+)
 _UNKNOWN_TRAINING = "This model was not pushed from a run of `berson train`, so its data and results are not recorded."
 
 
@@ -50,15 +54,20 @@ def push(
             card.write_text(text, encoding="utf-8")
         if card.exists():
             _add_tags(card, [*(model.model_tags or []), *([tags] if isinstance(tags, str) else tags or [])])
-        return api.upload_folder(
-            repo_id=repo_id,
-            folder_path=folder,
+        files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
+        # An earlier single file would be loaded in place of new shards.
+        stale = [name for name in api.list_repo_files(repo_id, revision=revision) if _OURS.fullmatch(name)]
+        # `upload_folder` may make several commits, and so leave half a checkpoint.
+        return api.create_commit(
+            repo_id,
+            [
+                *(CommitOperationAdd(name, path) for name, path in files.items()),
+                *(CommitOperationDelete(name) for name in stale if name not in files),
+            ],
             commit_message=commit_message or "Upload a sentence-ordering checkpoint",
             commit_description=commit_description,
             revision=revision,
             create_pr=create_pr,
-            # What is not sent again goes. An earlier single file would be loaded in place of new shards.
-            delete_patterns=["model.safetensors*", "model-*-of-*.safetensors", f"{PREFIX}*.py"],
         )
 
 
@@ -72,6 +81,12 @@ def open_repository(repo_id: str, private: bool | None, token: bool | str | None
     return repo_id
 
 
+def check_write_access(repo_id: str, token: bool | str | None) -> None:
+    """Opening an existing repository proves nothing. Asking how a file would be sent does, and sends none."""
+    with _reaching_hub(repo_id):
+        HfApi(token=token).preupload_lfs_files(repo_id, [CommitOperationAdd("config.json", b"{}")])
+
+
 @contextlib.contextmanager
 def _reaching_hub(repo_id: str) -> Iterator[None]:
     """Say plainly why the Hub cannot be written to."""
@@ -81,9 +96,11 @@ def _reaching_hub(repo_id: str) -> Iterator[None]:
     except HfHubHTTPError as error:
         if error.response.status_code not in (401, 403):
             raise
+        # A 403 may as well be for a full quota, or an organisation's rules.
+        reason = error.server_message or "it gave no reason"
         raise UsageError(
-            f"The Hub refused to write to {repo_id} ({error.response.status_code}). Check the name, and log in with a "
-            "token that may write there: run `hf auth login`, or set HF_TOKEN."
+            f"The Hub refused to write to {repo_id} ({error.response.status_code}: {reason}). If that is about access, "
+            "check the name, and log in with a token that may write there: run `hf auth login`, or set HF_TOKEN."
         ) from error
     except httpx.TransportError as error:
         raise ConnectionError(f"The Hub could not be reached ({error}). Check the network, and try again.") from error

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer, PreTrainedConfig, PreTrainedM
 from transformers.utils import cached_file
 
 from ..bundled import locate
-from ..checks import Name, UsageError, refusals
+from ..checks import Name, UsageError, UsageTypeError
 from ..configuration import BersonConfig
 from .adapters import backbone_source, is_adapter
 from .card import CARD_NAME
@@ -32,8 +33,9 @@ def loading(name: Name) -> Iterator[None]:
     logger = logging.getLogger("transformers.modeling_utils")
     logger.addFilter(_is_not_load_report)
     try:
-        with refusals(f"{name} cannot be opened"):
-            yield
+        yield
+    except (UsageError, UsageTypeError):
+        raise
     except SafetensorError as error:
         raise UsageError(f"The weights file of {name} is damaged ({error}). Copy or download it again.") from None
     except OSError as error:
@@ -43,6 +45,12 @@ def loading(name: Name) -> Iterator[None]:
         raise OSError(
             f"{name} is no folder here, and could not be had from the Hub. Check the name, "
             f"and for a private model log in with `hf auth login`. {reason}"
+        ) from error
+    except Exception as error:
+        # The libraries meet a damaged file with whatever error their code happens to run into.
+        raise UsageError(
+            f"{name} cannot be opened ({type(error).__name__}: {error}). If one of its files is damaged, copy or "
+            "download it again."
         ) from error
     finally:
         logger.removeFilter(_is_not_load_report)
@@ -76,10 +84,14 @@ def hub_options(kwargs: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def access_options(kwargs: Mapping[str, object]) -> dict[str, object]:
+    """Those that hold for another repository too."""
+    return {name: kwargs[name] for name in ("cache_dir", "local_files_only", "token") if kwargs.get(name)}
+
+
 def backbone_options(source: dict[str, str], kwargs: Mapping[str, object]) -> dict[str, object]:
     """For fetching an adapter's encoder: the adapter's own revision, and the caller's cache and token."""
-    given = {name: kwargs[name] for name in ("cache_dir", "local_files_only", "token") if kwargs.get(name)}
-    return given | {"revision": source["revision"]}
+    return access_options(kwargs) | {"revision": source["revision"]}
 
 
 def require_safetensors(name: Name, **options: object) -> None:
@@ -111,10 +123,21 @@ def load_tokenizer(name: Name | None, **options: Any) -> PreTrainedTokenizerBase
             return AutoTokenizer.from_pretrained(source["name"], **backbone_options(source, options))
     with loading(name):
         if base := peft_base(name, **options):
-            return load_tokenizer(base, token=options.get("token"))
+            return load_tokenizer(base, **access_options(options))
         if folder.is_dir() and not has_tokenizer(folder):
             raise UsageError(f"{name} has no tokenizer. Save one there with tokenizer.save_pretrained.")
-        return AutoTokenizer.from_pretrained(name, **options)
+        return AutoTokenizer.from_pretrained(name, **options, trust_remote_code=False)
+
+
+def check_tokenizer(tokenizer: PreTrainedTokenizerBase, model: PreTrainedModel) -> None:
+    """Another model's would give other ids for the same words. A backbone's table may be padded a little."""
+    own, rows = len(tokenizer), getattr(model.config.backbone, "vocab_size", len(tokenizer))
+    problem = f"The tokenizer has {own} tokens, and the model {rows}. Use the one that the model was trained with."
+    is_smaller = own < 0.99 * rows and not (rows % 64 == 0 and rows - own < 128)
+    if own > rows or (is_smaller and model.name_or_path and model.name_or_path == tokenizer.name_or_path):
+        raise UsageError(problem)
+    if is_smaller:
+        warnings.warn(problem, stacklevel=3)
 
 
 def check_loading(name: Name, report: Mapping[str, Iterable[str | tuple]]) -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import torch
-from huggingface_hub.dataclasses import strict
 from transformers import TrainingArguments
 
 from ..checks import UsageError, check_choice, check_names, refusals
@@ -18,6 +17,7 @@ from ..hardware import fastest_dtype
 from ..inputs.options import UNITS
 from ..parts import Value
 from ..presets import PRESETS
+from .card_text import CardText
 from .clock import ENDLESS_STEPS
 
 # Where these differ from the defaults of `TrainingArguments`.
@@ -34,6 +34,10 @@ _DEFAULTS: dict[str, object] = {
     "disable_tqdm": False,
 }
 _Value = TypeVar("_Value")
+_LEAST = {
+    **dict.fromkeys(["learning_rate", "num_train_epochs", "weight_decay", "warmup_steps", "dataloader_num_workers"], 0),
+    **dict.fromkeys(["gradient_accumulation_steps", "per_device_train_batch_size", "per_device_eval_batch_size"], 1),
+}
 _COUNTS = ("max_", "num_", "lora_rank", "conversion_samples", "sentences_per_batch")
 
 
@@ -41,41 +45,18 @@ def _option(default: _Value, help: str, **metadata: object) -> _Value:
     return field(default=default, metadata={"help": help, **metadata})
 
 
+def _check_least(name: str, value: float | None, least: int) -> None:
+    if value is not None and not least <= value < math.inf:
+        raise UsageError(f"--{name.replace('_', '-')} must be at least {least}, not {value}.")
+
+
 def json_object(flag: str, text: str | None, example: str) -> dict[str, Any]:
     try:
         if isinstance(value := json.loads(text or "{}"), dict):
             return value
-    except json.JSONDecodeError:
+    except (ValueError, RecursionError):
         pass
     raise UsageError(f"{flag} must be a JSON object, like '{example}', not {text}.")
-
-
-@strict
-@dataclass
-class CardText:
-    """What only its author knows of a model. `uses`, `limits` and `credits` are Markdown."""
-
-    name: str | None = None
-    license: str | None = None
-    language: str | list[str] | None = None
-    uses: str = ""
-    limits: str = ""
-    credits: str | dict[str, str] = field(default_factory=dict)
-    # None by default, since a card is published and validation text may be private.
-    quote_failures: int = 0
-    # A file of documents that may be published, to quote from in place of those.
-    quote_from: str | None = None
-
-    def __post_init__(self) -> None:
-        # The Hub would refuse these only once the run is over.
-        if self.license and not re.fullmatch(r"[a-z0-9.+-]+", self.license):
-            raise UsageError(f"The card's license must be an id like mit or apache-2.0, not {self.license!r}.")
-        for language in [self.language] if isinstance(self.language, str) else self.language or []:
-            if not re.fullmatch("[a-z]{2,3}|multilingual|code", language):
-                raise UsageError(f"The card's language must be a code like en, not {language!r}.")
-
-    def credit(self, domain: str) -> str:
-        return self.credits if isinstance(self.credits, str) else self.credits.get(domain, "not stated")
 
 
 @dataclass
@@ -88,6 +69,8 @@ class RunArguments:
     column: str | None = _option(None, "The column with the text, or several, with commas, of a sentence each.")
     id_column: str | None = _option(None, "The column that says which document a row belongs to.")
     encoding: str | None = _option(None, "The files' encoding, if it is not UTF-8, UTF-16, UTF-32 or Windows-1252.")
+    order_column: str | None = _option(None, "The column that lists shuffled sentences in their true order, or `none`.")
+    position_column: str | None = _option(None, "The column that gives each sentence's true place.")
     language: str = _option("en", "The language of running text, for splitting it.")
     unit: str = _option("sentence", "What running text is split into.", choices=UNITS)
     on_error: str = _option("stop", "What to do at a bad record.", choices=ON_ERROR)
@@ -133,6 +116,8 @@ class RunArguments:
             raise UsageError(f"--minutes must be above 0, not {self.minutes}.")
         if not re.fullmatch(r"\d+[KMGT]B", self.max_shard_size):
             raise UsageError(f"--max-shard-size must be a size like 15MB, not {self.max_shard_size}.")
+        for name in ("head_learning_rate", "teacher_feature_weight"):
+            _check_least(name, getattr(self, name), 0)
         if not 0 <= self.teacher_weight <= 1:
             raise UsageError(f"--teacher-weight must be from 0 to 1, not {self.teacher_weight}.")
         for name, value in vars(self).items():
@@ -166,6 +151,20 @@ class Settings:
         values: dict = _DEFAULTS | self.training | {"push_to_hub": False, "hub_token": None}
         if values.get("hub_strategy", "end") != "end":
             raise UsageError("Only the finished model is pushed to the Hub. Leave out --hub-strategy.")
+        for name, least in _LEAST.items():
+            _check_least(name, values.get(name), least)
+        if values.get("fsdp") or values.get("deepspeed") or os.getenv("ACCELERATE_USE_FSDP", "").lower() == "true":
+            raise UsageError(
+                "The model cannot be sharded, as its layers are run one by one. Leave out --fsdp and --deepspeed."
+            )
+        has_other_work = self.run.calibrate or (self.run.model and self.run.preset)
+        if values.get("num_train_epochs") == 0 and values.get("max_steps", 0) <= 0 and not has_other_work:
+            raise UsageError(
+                "--num-train-epochs 0 trains nothing. It serves only with --calibrate, or to convert --model."
+            )
+        if values["save_total_limit"] == 1:
+            # Else the best checkpoint alone would be left, and a finished run look unfinished.
+            values["save_total_limit"] = 2
         if self.run.minutes:
             # A bar of steps would have no end to show.
             values |= {"max_steps": ENDLESS_STEPS, "disable_tqdm": True}

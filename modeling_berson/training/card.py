@@ -18,8 +18,8 @@ from ..hardware import describe_device
 from ..modeling import BersonForSentenceOrdering
 from ..persistence.card import as_text, render_card, table
 from ..persistence.loading import public_name
-from .arguments import CardText
 from .assessment import Assessment
+from .card_text import CardText
 from .corpus import Corpus
 from .trainer import BersonTrainer
 

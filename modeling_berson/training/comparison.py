@@ -19,7 +19,7 @@ from ..hardware import describe_device
 from ..modeling import BersonForSentenceOrdering
 from ..persistence.card import CARD_NAME, as_text
 from ..persistence.loading import load_tokenizer, public_name
-from ..persistence.progress import read_json, write_json
+from ..persistence.progress import locked, read_json, write_json
 from ..pipelines import SentenceOrderingPipeline
 from ..presets import systems
 from .corpus import read_corpus
@@ -45,6 +45,10 @@ class Comparison:
 
     def run(self) -> str:
         """The tables, which are also saved in the folder."""
+        with locked(self.folder / "tables.md"):
+            return self._run()
+
+    def _run(self) -> str:
         settings = parse_settings([*self.flags, f"--output-dir={self.folder}"])
         check_names(self.systems, systems(), "preset")
         if not settings.run.encoder:

@@ -2,6 +2,7 @@
 
 import math
 import random
+import warnings
 from dataclasses import dataclass
 
 from ..checks import UsageError, check_names
@@ -36,6 +37,14 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
             validation[name] = source.documents("validation")
     if run.validation_data:
         validation = read_domains(run.validation_data, None, reading)
+    seen = {tuple(document) for documents in training.values() for document in documents}
+    checked = [tuple(document) for documents in validation.values() for document in documents]
+    if 10 * (shared := sum(document in seen for document in checked)) > len(checked):
+        warnings.warn(
+            f"{shared} of the {len(checked)} validation documents are trained on too, so their figures flatter the "
+            "model. Validate on others.",
+            stacklevel=2,
+        )
     if isinstance(credits := run.card_text().credits, dict):
         check_names(credits, list(available), "domain in the card's credits")
     check_names(weights := run.weights(), list(available), "domain in --domain-weights")

@@ -32,6 +32,7 @@ from ..persistence.card import weights_digest
 from ..persistence.loading import load_tokenizer
 from ..processing import DataCollatorForSentenceOrdering, fingerprint
 from .arguments import RunArguments
+from .resuming import is_whole
 
 # The teacher's outputs that are kept, and how many of their leading dimensions count sentences.
 _OUTPUTS = {"step_log_probabilities": 2, "pair_logits": 2, "sentence_vectors": 1, "relations": 2}
@@ -60,10 +61,14 @@ class TeacherCache:
 
         state = PartialState()
         distinct = {self.path(document): document for document in documents if self.covers(document)}
+        if not distinct:
+            raise UsageError(
+                f"No document has at most {self.longest} sentences to be taught. Raise --max-taught-sentences."
+            )
         share = list(distinct)[state.process_index :: state.num_processes]
         # The second pass finds work only on machines that share no disk, each of which needs every lesson.
         for paths in (share, list(distinct) if state.is_local_main_process else []):
-            if missing := sorted((distinct[path] for path in paths if not path.exists()), key=len):
+            if missing := sorted((distinct[path] for path in paths if not is_whole(path)), key=len):
                 collator = DataCollatorForSentenceOrdering(load_tokenizer(locate(run.teacher)), teacher.config)
                 tuned = tuned_copy(teacher, device, dtype, backend)
                 for batch in batches(tqdm(missing, "Teacher", unit="document", disable=not state.is_main_process)):
@@ -102,7 +107,7 @@ class DistillationCollator(DataCollatorForSentenceOrdering):
         documents = [as_sentences(record, "A record") for record in records]
         paths = [self.lessons.path(document) if self.lessons.covers(document) else None for document in documents]
         # Validation documents come through here too, and have no lesson.
-        lessons = [load_file(path) if path and path.exists() else {} for path in paths]
+        lessons = [load_file(path) if path and is_whole(path) else {} for path in paths]
         return {**super().__call__(documents), "lessons": lessons}
 
 

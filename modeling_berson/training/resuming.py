@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+import zipfile
 from collections.abc import Iterable
 from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
 
 from ..checks import UsageError
 from ..persistence.progress import read_json, write_json
@@ -43,8 +46,6 @@ def describe_run(settings: Settings, documents: Iterable[list[str]]) -> dict:
 
 def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> str | None:
     """The named checkpoint, or else this run's latest whole one, if any. Another run's work is never overwritten."""
-    if folder.exists() and not folder.is_dir():
-        raise UsageError(f"{folder} is a file. Choose a folder for --output-dir.")
     checkpoints = sorted((step, path) for path in folder.glob("checkpoint-*") if (step := _saved_step(path)))
     if checkpoints or (folder / "config.json").exists():
         _check_same_run(folder, description)
@@ -52,18 +53,44 @@ def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> 
         if not _saved_step(Path(named)):
             raise UsageError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
         _check_same_run(Path(named).resolve().parent, description)
-        return named
+        return _checked(Path(named))
     if not checkpoints and (folder / "config.json").exists():
         raise UsageError(
             f"{folder} holds this run's finished model, but no checkpoint-N to go on from. Choose another --output-dir."
         )
-    return str(checkpoints[-1][1]) if checkpoints else None
+    return _checked(checkpoints[-1][1]) if checkpoints else None
+
+
+def _checked(checkpoint: Path) -> str:
+    """`Trainer` would go on without a missing file, in silence, and end elsewhere than an unbroken run."""
+    shards = (read_json(checkpoint / "model.safetensors.index.json") or {}).get("weight_map", {}).values()
+    names = sorted(set(shards)) or ["model.safetensors"]
+    if not is_finished(str(checkpoint)):
+        states = [path.name for path in checkpoint.glob("rng_state_*.pth")] or ["rng_state.pth"]
+        names += ["optimizer.pt", "scheduler.pt", *states]
+    for name in names:
+        if not (
+            is_whole(checkpoint / name) if name.endswith(".safetensors") else zipfile.is_zipfile(checkpoint / name)
+        ):
+            raise UsageError(
+                f"{checkpoint / name} is damaged or missing, so the run cannot go on from there. Delete that folder to "
+                f"go on from an earlier one, or start a new run from its weights with --model {checkpoint}."
+            )
+    return str(checkpoint)
+
+
+def is_whole(weights: Path) -> bool:
+    try:
+        with safe_open(weights, "pt"):
+            return True
+    except (OSError, SafetensorError):
+        return False
 
 
 def _check_same_run(folder: Path, description: dict) -> None:
     """A checkpoint brings back its own rates and its best score, which would quietly overrule new settings or data."""
     mend = f"Choose another --output-dir, with --model {folder} to train on from it."
-    if (recorded := read_json(folder / _RECORD)) is None:
+    if not isinstance(recorded := read_json(folder / _RECORD), dict):
         raise UsageError(f"{folder} already holds a model. {mend}")
     recorded.pop(_ENVIRONMENT, None)
     if changed := changed_settings(recorded, description):
@@ -91,4 +118,5 @@ def recorded_environment(folder: Path) -> str | None:
 def _saved_step(checkpoint: Path) -> int | None:
     # `Trainer` writes this file last, so a checkpoint that a kill cut short lacks it.
     state = read_json(checkpoint / "trainer_state.json")
-    return state and state["global_step"]
+    is_sound = isinstance(state, dict) and all(type(state.get(key)) is int for key in ("global_step", "max_steps"))
+    return state["global_step"] if is_sound else None

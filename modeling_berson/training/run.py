@@ -1,8 +1,9 @@
 """A whole training run."""
 
+import contextlib
 import itertools
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import torch
@@ -15,7 +16,9 @@ from ..evaluation.outcomes import shuffled_cases
 from ..hardware import keep_freed_memory
 from ..persistence.adapters import save_adapter
 from ..persistence.card import CARD_NAME
-from ..persistence.hub import open_repository
+from ..persistence.hub import check_write_access, open_repository
+from ..persistence.loading import check_tokenizer
+from ..persistence.progress import locked
 from ..persistence.saving import staging
 from ..processing import DataCollatorForSentenceOrdering
 from .arguments import Settings
@@ -34,14 +37,34 @@ logger = logging.getLogger(__name__)
 
 def train(settings: Settings) -> dict[str, object] | None:
     """Train, or resume, and save the best model in the output folder. The main process gets a summary."""
-    run = settings.run
-    corpus = read_corpus(run, settings.training.get("seed", TrainingArguments.seed))
+    corpus = read_corpus(settings.run, settings.training.get("seed", TrainingArguments.seed))
     documents, validation = pooled(corpus.training), pooled(corpus.validation)
     arguments = settings.training_arguments(validates=bool(validation))
     if arguments.should_log:
         plan = f"Validating on {len(validation)}." if validation else "With no validation data, the last step is kept."
         logger.info("Training on %d of %d documents. %s", len(documents), sum(corpus.available.values()), plan)
 
+    folder = Path(arguments.output_dir)
+    if folder.exists() and not folder.is_dir():
+        raise UsageError(f"{folder} is a file. Choose a folder for --output-dir.")
+    with _holding(folder) if arguments.process_index == 0 else contextlib.nullcontext():
+        return _train(settings, arguments, corpus)
+
+
+@contextlib.contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(folder):
+            yield
+    finally:
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> dict[str, object] | None:
+    run, documents, validation = settings.run, pooled(corpus.training), pooled(corpus.validation)
     folder, description = Path(arguments.output_dir), describe_run(settings, documents + validation)
     checkpoint = checkpoint_to_resume(folder, description, arguments.resume_from_checkpoint)
     if checkpoint and arguments.should_log:
@@ -51,10 +74,12 @@ def train(settings: Settings) -> dict[str, object] | None:
     if settings.training.get("push_to_hub") and arguments.process_index == 0:
         # Before the first step, so that a refusal wastes no training.
         repo_id = open_repository(arguments.hub_model_id or folder.resolve().name, arguments.hub_private_repo, token)
+        check_write_access(repo_id, token)
 
     keep_freed_memory()
     set_seed(arguments.seed)
     model, tokenizer, is_converted = starting_point(run, settings.model)
+    check_tokenizer(tokenizer, model)
     if is_converted and not checkpoint:
         examples = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
         fit_new_layers(model, tokenizer, examples, arguments.device)
@@ -68,6 +93,7 @@ def train(settings: Settings) -> dict[str, object] | None:
         items = batches_by_length(documents, run.sentences_per_batch, arguments.seed)
     trainer = BersonTrainer(
         run=run,
+        probe=documents[0][:3],
         model=model,
         args=arguments,
         train_dataset=[{"sentences": item} for item in items],

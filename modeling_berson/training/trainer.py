@@ -11,6 +11,7 @@ from torch.optim.lr_scheduler import LRScheduler
 from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Trainer, TrainerState
 
+from ..checks import UsageError
 from ..evaluation import ordering_metrics
 from ..processing import DataCollatorForSentenceOrdering
 from .arguments import RunArguments
@@ -22,12 +23,30 @@ class BersonTrainer(Trainer):
     data_collator: Any
     lr_scheduler: LRScheduler | None
 
-    def __init__(self, *, run: RunArguments, **kwargs: object) -> None:
-        super().__init__(compute_metrics=_measure, **kwargs)
-        self.run = run
+    def __init__(self, *, run: RunArguments, probe: list[str], **kwargs: object) -> None:
+        """`probe` is a short document, on which a model is tried before it is saved."""
+        try:
+            super().__init__(compute_metrics=_measure, **kwargs)
+        except (ImportError, RuntimeError, ValueError) as error:
+            raise UsageError(f"These training arguments cannot be used here: {error}") from error
+        self.run, self.probe = run, probe
         self.clock = Clock(run.minutes) if run.minutes else None
         if self.clock:
             self.add_callback(self.clock)
+
+    def save_model(self, *args: object, **kwargs: object) -> None:
+        """Every save comes through here, so a model that has diverged never replaces a sound one."""
+        was_training = self.model.training
+        with torch.no_grad():
+            batch = DataCollatorForSentenceOrdering.__call__(self.data_collator, [self.probe]).to(self.model.device)
+            values = [self.model.eval()(**batch).loss, *(weight.sum() for weight in self.model.parameters())]
+        self.model.train(was_training)
+        if not all(value.isfinite() for value in values):
+            raise UsageError(
+                f"Training has diverged by step {self.state.global_step}, so that model was not saved. Train at a "
+                "lower learning rate, into another --output-dir."
+            )
+        super().save_model(*args, **kwargs)
 
     def push_to_hub(self, repo_id: str, **options: object) -> CommitInfo:
         """The stock method would upload the run's pickles, and write a blank card over the true one."""

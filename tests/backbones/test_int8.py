@@ -3,11 +3,11 @@ import sys
 
 import pytest
 import torch
-from tiny import FAMILIES, PRESETS, STORY, build_model, tokenizer_for
+from tiny import FAMILIES, NEEDS_OPENVINO, PRESETS, STORY, build_model, tokenizer_for
 
 from modeling_berson import BersonProcessor, SentenceOrderingPipeline
 
-pytestmark = pytest.mark.filterwarnings("ignore:This CPU has no VNNI")
+pytestmark = [pytest.mark.filterwarnings("ignore:This CPU has no VNNI"), NEEDS_OPENVINO]
 
 
 def int8_pipeline(model, tokenizer, **options):

@@ -1,14 +1,17 @@
 import csv
-import io
 import json
+import shutil
 import textwrap
 import warnings
 
 import pyarrow
 import pytest
 from pyarrow import parquet
+from tiny import as_csv
 
 from modeling_berson import load_documents
+from modeling_berson.data.records import ReadOptions
+from modeling_berson.data.sources import Source
 
 DOCUMENTS = [
     ["The café opened at nine, as it always did.", '"Come in; sit down," said the owner.', "Nobody took her up on it."],
@@ -34,12 +37,6 @@ TABLES = {
 }
 
 
-def as_csv(rows, **dialect):
-    text = io.StringIO()
-    csv.writer(text, **dialect).writerows(rows)
-    return text.getvalue()
-
-
 SAVINGS = {
     "clean": lambda rows: as_csv(rows).encode(),
     "semicolons": lambda rows: as_csv(rows, delimiter=";").encode("cp1252"),
@@ -50,16 +47,6 @@ SAVINGS = {
     "title": lambda rows: as_csv([["Stories of the week"], [], *rows]).encode(),
     "empty rows and cells": lambda rows: as_csv([one for row in rows for one in ([*row, "", ""], [""] * 3)]).encode(),
 }
-
-
-@pytest.fixture
-def load(tmp_path):
-    def write_and_load(name, content, **options):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return load_documents(tmp_path / name, **options)
-
-    return write_and_load
 
 
 def sentences(dataset):
@@ -240,3 +227,19 @@ UNSTOPPED = [
 )
 def test_what_resembles_another_form_is_not_mistaken_for_it(name, content, expected, load):
     assert sentences(load(name, content, on_error="skip")) == expected
+
+
+def test_a_hub_dataset_keeps_dev_apart_and_a_config_may_have_a_dot(hub, monkeypatch, tmp_path):
+    for name, value in {"HF_HUB_OFFLINE": False, "HF_DATASETS_CACHE": tmp_path}.items():
+        monkeypatch.setattr(f"datasets.config.{name}", value)
+    splits = [{"split": split, "path": f"{split}.jsonl"} for split in ("validation", "dev")]
+    card = f"---\nconfigs: {json.dumps([{'config_name': '2026.en', 'data_files': splits}])}\n---\n"
+    files = {one["path"]: json.dumps({"sentences": text}).encode() for one, text in zip(splits, DOCUMENTS, strict=True)}
+    hub.add("user/tales", files | {"README.md": card.encode()})
+    assert sentences(load_documents("user/tales:2026.en", split="validation")) == DOCUMENTS[:1]
+
+    reading = ReadOptions()
+    reading.most_rows = 5
+    shutil.rmtree(tmp_path)
+    assert Source("user/tales:2026.en", reading).documents("dev") == DOCUMENTS[1:]
+    assert not list(tmp_path.rglob("*.arrow"))

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from tiny import ALL_PRESETS, STORY, WORDS, build_model, word_tokenizer
 
@@ -135,3 +135,26 @@ def test_the_calls_constraints_join_the_records():
 def test_a_bad_constraint_is_named_without_the_innocent_ones(rules, error, message):
     with pytest.raises(error, match=message):
         orderer_for("berson")(STORY, **rules)
+
+
+@seeded
+@given(constrained(st.sampled_from(["rain"] * 4 + WORDS[:2]), 8), st.integers(1, 3), st.randoms(use_true_random=False))
+@example((["so", "rain", "so", "so", "so", "so", "sun", "so"], {}, [(0, 3), (2, 6), (5, 6)]), 2, random.Random(0))
+def test_repeated_sentences_under_constraints_are_blind_to_the_shuffle(case, num_beams, generator):
+    document, fixed, before = case
+    records = []
+    for _ in range(6):
+        shuffle = generator.sample(range(len(document)), len(document))
+        moved = shuffle.index
+        rules = {
+            "fixed": {moved(one): fixed[one] for one in fixed},
+            "before": [list(map(moved, one)) for one in before],
+        }
+        records.append({"sentences": [document[index] for index in shuffle], **rules})
+    assert len({tuple(one["sentences"]) for one in orderer_for("berson")(records, num_beams=num_beams)}) == 1
+
+
+@pytest.mark.parametrize("options", [{"top_k": 10**9}, {"num_beams": 10**9}, {"top_k": 9000}])
+def test_a_search_too_wide_for_memory_is_refused(options):
+    with pytest.raises(ValueError, match="at most"):
+        orderer_for("berson")(WORDS[:16], **options)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from modeling_berson.inputs.list_labels import without_labels
+from modeling_berson.inputs.options import CallOptions
 from modeling_berson.inputs.splitting import one_line, split_text
 
 SENTENCES = ["Dr. Wu paid $3.50 for the old map of New York.", "It was wrong in 4 places.", "Was that a bargain?"]
@@ -64,7 +65,8 @@ def test_what_only_looks_like_a_label_stays(sentences):
 @pytest.mark.parametrize(
     "labels",
     ["i. |ii. ", "I. |II. |V. ", "- 1. |- 2. ", "2 |1 ", "1\t|7\t", "1- |2- ", "A - |B - ", "Step 1 |Step 2 ", "A.|B.",
-     "**1.** |**2.** ", "1.|2."],
+     "**1.** |**2.** ", "1.|2.",
+     "1\\. |2\\. ", "A . |B . ", "➊ |➋ ", "ⓐ|ⓑ", "1 ) |2 ) ", "1.) |2.) ", "1\ufe0f\u20e3 |2\ufe0f\u20e3 "],
 )  # fmt: skip
 def test_rarer_labels_are_hidden_too(labels):
     labels = labels.split("|")
@@ -75,3 +77,23 @@ def test_items_without_stops_stay_apart():
     assert split_text("1. Mix the flour 2. Bake it 3. Eat it") == ["1. Mix the flour", "2. Bake it", "3. Eat it"]
     lines = ["Sift the flour into a large bowl", "Beat the eggs and the milk into it", "Fry it until golden brown."]
     assert split_text("\n".join(lines)) == lines
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Ana waved to me.", "She had said no.", "We packed tins, rope, etc.", "It was late."],
+        ["Lind et al. (2011) found the same.", "We use e.g. Python vs. Java."],
+        ['"The tide turned.', "Boats swung round!", 'We left," he said.', '"Who is it?" she asked.'],
+        ['Saw off 3" of it.', "Drill a hole.", 'Fit the 2" bolt.'],
+        ["(b) and fell asleep", "(a) he lay down", "(c) until noon"],
+        ["1) peel it", "2) slice it"],
+        ["(a) See rule (f) for that."],
+    ],
+)
+def test_ends_that_the_splitter_alone_would_miss_or_invent(sentences):
+    assert split_text(" ".join(sentences)) == sentences
+
+
+def test_a_language_may_have_three_letters():
+    assert CallOptions(language="fil").language == "fil"

@@ -243,3 +243,20 @@ def test_an_output_is_not_resumed_with_other_weights_from_the_hub(hub, checkpoin
     model.decoder.query.weight.data += 1
     model.push_to_hub(REPO)
     assert "other settings" in berson(*command)[2]
+
+
+def test_a_hub_id_needs_no_task_and_can_be_kept_off_the_network(hub, checkpoint):
+    AutoModel.from_pretrained(checkpoint).push_to_hub(REPO)
+    assert pipeline(model=REPO)(STORY) == ordered_by(checkpoint)
+    hub.requests.clear()
+    assert pipeline(model=REPO, local_files_only=True)(STORY) == ordered_by(checkpoint)
+    BersonForSentenceOrdering.from_pretrained(REPO, local_files_only=True)
+    assert hub.requests == []
+
+
+def test_a_token_that_may_only_read_stops_a_run_before_it_trains(hub, checkpoint, berson, corpus, tmp_path):
+    hub.add(REPO, {})
+    hub.read_only.add(REPO)
+    flags = ["--model", checkpoint, "--data", corpus, "--push-to-hub", "--hub-model-id", REPO]
+    status, _, err = berson("train", *flags, "--output-dir", tmp_path / "out")
+    assert (status, "403: Read access only" in err, (tmp_path / "out").exists()) == (2, True, False)

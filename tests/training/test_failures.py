@@ -1,0 +1,77 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from tiny import training_flags
+
+
+@pytest.fixture
+def attempt(berson, checkpoint, corpus, tmp_path):
+    def run(**settings):
+        given = {"model": checkpoint, "data": corpus, "max_steps": 4, "save_steps": 2, "output_dir": tmp_path / "out"}
+        status, _, err = berson("train", *training_flags(**(given | settings)))
+        return status, err
+
+    return run
+
+
+def test_a_damaged_checkpoint_is_never_resumed_from(attempt, tmp_path):
+    assert attempt()[0] == 0
+    shutil.rmtree(tmp_path / "out/checkpoint-4")
+    for name in ("optimizer.pt", "scheduler.pt", "model.safetensors", "rng_state.pth"):
+        whole = (file := tmp_path / "out/checkpoint-2" / name).read_bytes()
+        for damage in (file.unlink, lambda file=file, whole=whole: file.write_bytes(whole[: len(whole) // 2])):
+            damage()
+            status, err = attempt()
+            assert (status, f"{name} is damaged or missing" in err) == (2, True)
+        file.write_bytes(whole)
+    (tmp_path / "out/checkpoint-2/trainer_state.json").write_text("{}")
+    assert attempt()[0] == 2
+
+
+@pytest.mark.parametrize("max_steps", [1, 2])
+def test_a_diverged_run_fails_and_saves_nothing(max_steps, attempt, tmp_path):
+    status, err = attempt(learning_rate=1e30, max_steps=max_steps, eval_strategy="no")
+    assert (status, "diverged" in err) == (2, True)
+    assert not list(tmp_path.rglob("*.safetensors"))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pair_loss_weight": -1},
+        {"head_learning_rate": -1},
+        {"learning_rate": "nan"},
+        {"num_train_epochs": 0, "max_steps": -1},
+        {"gradient_accumulation_steps": 0},
+        {"report_to": "wandb"},
+        {"fsdp": "full_shard"},
+        {"card": '{"license": "apache2"}'},
+    ],
+    ids=str,
+)
+def test_a_setting_that_cannot_work_is_refused(settings, attempt, tmp_path):
+    assert attempt(**settings)[0] == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_teacher_must_have_something_to_teach_and_its_cut_cache_is_made_again(attempt, checkpoint, tmp_path):
+    taught = {"teacher": checkpoint, "teacher_cache": tmp_path / "cache", "max_steps": 1}
+    assert "--max-taught-sentences" in attempt(**taught, max_taught_sentences=1)[1]
+    assert attempt(**taught)[0] == 0
+    sizes = {file: file.stat().st_size for file in (tmp_path / "cache").rglob("*.safetensors")}
+    for file in sizes:
+        file.write_bytes(file.read_bytes()[:50])
+    assert attempt(**taught, output_dir=tmp_path / "again")[0] == 0
+    assert sizes
+    assert {file: file.stat().st_size for file in sizes} == sizes
+
+
+def test_validating_on_the_training_file_is_warned_of(attempt, corpus):
+    assert "trained on too" in attempt(validation_data=Path(corpus, "train.jsonl"), max_steps=1)[1]
+
+
+def test_a_finished_run_stays_finished_with_one_checkpoint_kept(attempt):
+    settings = {"save_total_limit": 1, "learning_rate": 0, "save_steps": 1}
+    assert attempt(**settings)[0] == 0
+    assert "checkpoint-4" in attempt(**settings)[1]
