@@ -43,7 +43,7 @@ def test_the_speed_benchmark_prints_a_row_for_each_path(backbone):
 
 
 def test_the_plot_is_drawn_from_the_docs(tmp_path):
-    subprocess.run([sys.executable, BENCHMARKS / "plot.py", ROOT / "docs/speed.md", tmp_path / "a.png"], check=True)
+    subprocess.run([sys.executable, BENCHMARKS / "plot.py", ROOT / "docs/results.md", tmp_path / "a.png"], check=True)
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -1,4 +1,5 @@
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -21,10 +22,12 @@ def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
     parts = {"albert/albert-base-v2": backbone, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
-    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "runs/corpus"], corpus)
+    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "LANGUAGES", "runs/corpus"], corpus)
 
     def swap(text):
-        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper|converted)", checkpoint, text)
+        # The real critic and the real multilingual encoder would need the Hub.
+        text = re.sub(" --critic \\S+| --model multilingual", "", text)
+        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper|converted|release/\\S*)", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
     return swap
@@ -68,3 +71,15 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall("(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_is_current():
+    page = runpy.run_path(str(ROOT / "docs/generate_api.py"))["page"]()
+    assert f"{page}\n" == (ROOT / "docs/api.md").read_text(encoding="utf-8"), (
+        "python docs/generate_api.py > docs/api.md"
+    )
+
+
+def test_the_readme_shows_its_real_output(capsys):
+    exec(blocks(ROOT / "README.md", "python")[0], {})
+    assert capsys.readouterr().out == blocks(ROOT / "README.md", "text")[0]

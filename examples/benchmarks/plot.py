@@ -1,6 +1,6 @@
 """Draw τ against documents a second, from the rows of a Markdown table that have both.
 
-python examples/benchmarks/plot.py docs/speed.md docs/speed.png
+python examples/benchmarks/plot.py docs/results.md docs/speed.png
 """
 
 import sys

@@ -1,44 +1,39 @@
-# The checkpoint that comes with the package. It went on from the weights of release 0.2, which `preset` converted.
-# Sized for one GPU. docs/training.md says what OPEN and LONG hold.
-# python examples/recipes/build_corpus.py runs/corpus --short OPEN --long LONG
-# berson train examples/recipes/default.yaml --data runs/corpus --output-dir runs/default
-model: default
-preset: berson-sparse
-conversion_samples: 2000
-allows_int8: true
-save_dtype: float16
-max_shard_size: 15MB
-
-# Small domains and everyday text are read more often, and formulaic text less.
+# The checkpoint that comes with the package: 75 minutes on one CPU core, from the converted weights of release 0.2.
+# docs/training.md has the commands.
+model: runs/converted
+# The small and the everyday domains are read more often. Short documents give the most steps an hour.
+max_train_sentences: 6
 domain_weights:
-  articles: 1.5
-  biography: 0.7
-  dialogue: 0.4
-  encyclopedia: 0.7
-  howto: 2
-  long-dialogue: 0.6
-  long-plots: 2
-  news: 1.5
-  physics: 1.5
-  plots: 1.5
-  problems: 0.6
-  recipes: 2
-  steps: 2
-  written-anecdotes: 2.5
-  written-messages: 2
-  written-tasks: 2.5
-minutes: 13
-sentences_per_batch: 384
-learning_rate: 3e-5
-head_learning_rate: 3e-4
+  articles: 0.24
+  biography: 0.022
+  dialogue: 0.07
+  encyclopedia: 0.019
+  everyday: 0.055
+  fiction: 0.09
+  howto: 0.32
+  news: 0.24
+  nlp: 0.058
+  outlines: 0.036
+  physics: 0.11
+  plots: 0.55
+  problems: 0.013
+  recipes: 0.27
+  steps: 0.85
+  stories: 0.05
+  textbooks: 0.024
+  written-anecdotes: 0.15
+  written-messages: 0.75
+  written-tasks: 0.24
+minutes: 75
+sentences_per_batch: 40
+learning_rate: 1.5e-5
+head_learning_rate: 5e-5
 warmup_steps: 0.04
 weight_decay: 0.01
-dataloader_num_workers: 4
-
-# The rate falls to zero, so the last step is kept.
 eval_strategy: "no"
-save_steps: 0.04
-max_report_samples: 2080
+save_steps: 0.1
+save_dtype: float16
+max_report_samples: 400
 calibrate: true
 
 card:
@@ -47,12 +42,14 @@ card:
   language: en
   uses: >-
     This is the checkpoint that comes with `modeling_berson`, which loads it when no model is named. It orders the
-    sentences or paragraphs of English texts, such as abstracts, explanations, news, stories, instructions and
+    sentences of short English texts, such as abstracts, explanations, news, stories, instructions and
     dialogue. It also judges how well a text flows, finds the place of a new sentence, and is a starting point for
     fine-tuning. Accept its confident orders, and review the others.
   limits: >-
-    It has learnt English alone, from documents of 3 to 64 sentences. A long document comes out roughly in order, and
-    hardly ever exactly. Where a text has several sensible orders, as lists, descriptions and dialogue do, it cannot
+    It has learnt English alone, from documents of 3 to 20 sentences. A longer one gets some right runs of sentences,
+    and a trend from beginning to end. Its start is the checkpoint of release 0.2, converted to `berson-sparse`. That
+    was `albert/albert-base-v2` (Apache-2.0), trained on `nlp`, `physics`, `textbooks`, `stories`, `steps` and `news`.
+    Where a text has several sensible orders, as lists, descriptions and dialogue do, it cannot
     know the author's. It has no sense of whether a text is true, and should not be used to grade people's writing. The
     `written-` domains are model-written and tidier than people's text, so their figures flatter it. The failures quoted
     below are its real output on `examples/hard-cases.jsonl`, which is model-written too.
@@ -72,16 +69,9 @@ card:
     howto: >-
       Microsoft's Business Central and SharePoint docs, CC BY 4.0. Wet Lab Protocols, by Kulkarni et al., MIT. GNOME's
       help, CC BY-SA 3.0.
-    long-articles: Stretches of the whole documents behind `articles`, under their licences.
-    long-biography: Likewise, of `biography`.
-    long-dialogue: Likewise, of `dialogue`.
-    long-encyclopedia: Likewise, of `encyclopedia`.
-    long-fiction: Likewise, of `fiction`.
-    long-plots: Likewise, of `plots`.
     news: Paragraphs of Wikinews, 2019 and 2020, by its contributors. CC BY 2.5.
     nlp: Abstracts from the ACL Anthology, ACL's own venues, 2016 to 2022, by their authors. CC BY 4.0.
-    outlines: Sentences drawn by program from far apart in `stories`, `plots`, `fiction` and `biography`.
-    paragraphs: The paragraphs of the `long-` documents, as the units to order.
+    outlines: Sentences drawn by program from far apart in `stories`.
     physics: Abstracts of arXiv's quant-ph, 2016, by their authors. CC0, as arXiv metadata.
     plots: English Wikipedia's plot summaries, by its contributors. CC BY-SA 3.0.
     problems: The training questions of OpenAI's GSM8K. MIT.

@@ -1,4 +1,5 @@
-# `model="multilingual"`, which is this run's adapter/ folder. Sized for one GPU, and needs the `lora` extra.
+# `model="multilingual"`, which is this run's adapter/ folder. 25 minutes on one CPU core, with the `lora` extra.
+# On a GPU, pass --sentences-per-batch 320 --max-train-sentences 64 --dataloader-num-workers 6.
 # python examples/recipes/add_english.py LANGUAGES runs/corpus runs/languages
 # berson train examples/recipes/multilingual-adapter.yaml --data runs/languages --output-dir runs/multilingual
 encoder: google-bert/bert-base-multilingual-cased
@@ -12,17 +13,17 @@ intermediate_size: 384
 save_dtype: float16
 pair_loss_weight: 0.5
 
-domain_weights: {hi: 1.5, ko: 1.5, tr: 2, vi: 2}
-minutes: 7
-sentences_per_batch: 320
+domain_weights: {en: 0.5, hi: 1.5, ko: 1.5, tr: 2, vi: 2}
+minutes: 25
+max_train_sentences: 6
+sentences_per_batch: 32
 learning_rate: 5e-4
 head_learning_rate: 4e-4
 warmup_steps: 0.05
 weight_decay: 0.01
-dataloader_num_workers: 6
 
 eval_strategy: "no"
-max_report_samples: 420
+max_report_samples: 280
 calibrate: true
 
 card:
@@ -33,6 +34,7 @@ card:
     This is `model="multilingual"` of `modeling_berson`. It orders short texts in the languages below, and can read the
     others that its encoder knows. For English, the default checkpoint is much better.
   limits: >-
+    It has had a short training, on documents of up to six sentences, so expect a trend and few perfect orders.
     It has seen little Turkish and Vietnamese, and for most languages only two or three kinds of text, some of them
     novels in old spelling. Some validation sets come from few sources. It has no sense of whether a text is true, and
     should not be used to grade people's writing.
@@ -40,7 +42,7 @@ card:
     ar: Wikipedia, by its contributors, CC BY-SA 4.0. The African Storybook's translations, CC BY 4.0.
     de: Klexikon, by its contributors. CC BY-SA.
     en: >-
-      A sample of every domain of the default checkpoint's corpus, whose card credits each source. Three of its 27
+      A sample of every domain of the default checkpoint's corpus, whose card credits each source. Three of its 20
       domains are model-written.
     es: >-
       AnCora news, as in Universal Dependencies, CC BY 4.0. ELTeC's public-domain novels, with CC BY 4.0 markup. African

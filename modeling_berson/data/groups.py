@@ -125,7 +125,8 @@ def _identity(value: object) -> tuple[str, str]:
         value = unicodedata.normalize("NFC", value.strip())
     elif isinstance(value, float) and value.is_integer():
         value = int(value)
-    return ascii(value), ascii("".join(str(value).casefold().split()).lstrip("0").removesuffix(".0"))
+    likeness = "".join(unicodedata.normalize("NFKC", str(value)).casefold().split())
+    return ascii(value), ascii(likeness.lstrip("0").removesuffix(".0").rstrip(".,;:"))
 
 
 def _group_record(members: list[Row], column: str, owner: str | None, reading: ReadOptions) -> Record:

@@ -1,0 +1,22 @@
+site_name: modeling_berson
+exclude_docs: "*.py"
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - ordering.md
+  - shell.md
+  - data.md
+  - training.md
+  - checkpoints.md
+  - evaluation.md
+  - systems.md
+  - speed.md
+  - results.md
+  - extending.md
+  - api.md
