@@ -96,7 +96,8 @@ class SentenceOrderingPipeline(Pipeline):
 
         Args:
             inputs: A document is a list of sentences, a string of running text, `{"sentences": [...]}` or
-                `{"text": ...}`, and gives an `Ordering`. A list of lists or of dicts gives a list. A generator, or
+                `{"text": ...}`, and gives an `Ordering`. So does an exam question as it is typed,
+                `{"question": ..., "choices": [...]}`. A list of lists or of dicts gives a list. A generator, or
                 any dataset or column with a length and items by number, gives an iterator.
             options: `top_k`, `fixed`, `before`, `return_pairwise`, `language`, `unit`, `num_beams`, `batch_size`,
                 `num_workers`, and the limits `max_sentence_length`, `max_partners`, `max_sentences` and
@@ -182,7 +183,7 @@ class SentenceOrderingPipeline(Pipeline):
         return {}, options, {}
 
     def preprocess(self, documents: list[Document], options: CallOptions, truncation_counts: Counter) -> dict:
-        texts = [document.sentences for document in documents]
+        texts = [document.exam.texts if document.exam else document.sentences for document in documents]
         tensors, cut = self._processor.encode(texts, options.max_sentence_length)
         truncation_counts.update(cut=cut, read=sum(map(len, texts)))
         unknown = self.tokenizer.unk_token_id
@@ -201,7 +202,8 @@ class SentenceOrderingPipeline(Pipeline):
             return {"results": task(*inputs, options)}
         # All of the critic's candidates but one may fall below orders that it did not read.
         wider = dataclasses.replace(options, top_k=min(MOST_BEAMS, (options.top_k or 1) + CANDIDATES - 1))
-        reranked = map(self._critic.rerank, cast(list[list[Ordering]], order(*inputs, wider)))
+        found = cast(list[list[Ordering]], order(*inputs, wider))
+        reranked = (orders if "choice" in orders[0] else self._critic.rerank(orders) for orders in found)
         return {"results": [orders[: options.top_k] if options.top_k else orders[0] for orders in reranked]}
 
     def postprocess(self, outputs: dict[str, list]) -> list:

@@ -56,6 +56,8 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
         words += ["--max-sentence-length", "24"]
     if words[1].endswith(".yaml") and re.search("(?m)^encoder:", Path(words[1]).read_text(encoding="utf-8")):
         words += ["--encoder", backbone]
+    if "--predictions" in words:
+        berson(*[word.replace("--predictions", "--output") for word in words])
     if "--split" in words and words[0] == "evaluate":
         words += ["--split", "validation"]
     status, _, err = berson(*words)

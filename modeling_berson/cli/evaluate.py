@@ -3,13 +3,15 @@
 import json
 from pathlib import Path
 
+from ..checks import UsageError
 from ..data.domains import read_domains
 from ..data.records import ReadOptions
 from ..data.sampling import sample
 from ..inputs.documents import Document
 from ..inputs.options import CallOptions
-from .output import check_is_not_input
+from .output import check_is_not_input, holding
 from .parsing import Parser, add_critic_flag, add_model_flags, add_reading_flags, count, given_options
+from .rendering import dumps
 from .terminal import harmless
 
 _BY_LENGTH = ["documents", "kendall_tau", "accuracy", "pmr"]
@@ -22,33 +24,51 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--seed", type=int, default=42, help="for the shuffles, sample and intervals (default: 42)")
     parser.add_argument("--json", action="store_true", help="write one JSON object")
     parser.add_argument("--report", metavar="FILE.html", help="also write a page of charts and the worst documents")
+    parser.add_argument("--output", metavar="FILE.jsonl", help="also write each document's shuffle, order and metrics")
+    parser.add_argument("--predictions", metavar="FILE.jsonl", help="measure these orders in place of a model's")
     add_reading_flags(parser, "validation")
     add_model_flags(parser)
     add_critic_flag(parser)
     flags = parser.parse_args(argv)
-    check_is_not_input("--report", flags.report, flags.data, flags.model)
+    for flag, written in {"--report": flags.report, "--output": flags.output}.items():
+        for source in filter(None, (flags.data, flags.predictions)):
+            check_is_not_input(flag, written, source, flags.model)
+        if written and not Path(written).resolve().parent.is_dir():
+            raise UsageError(f"There is no folder for {written}. Make it first.")
+    if flags.output and Path(flags.output).suffix.lower() not in (".jsonl", ".ndjson", ""):
+        raise UsageError("--output is written as JSON Lines. End its name in .jsonl.")
+    if flags.predictions and (flags.model or flags.critic):
+        raise UsageError("--predictions stands in place of a model. Leave out --model and --critic.")
     reading = ReadOptions.of(flags)
     reading.splitting = CallOptions.of(given_options(flags))
     domains = read_domains(flags.data, flags.split, reading)
 
     from ..evaluation.outcomes import Outcome, shuffled_cases
+    from ..evaluation.predictions import as_record, read_predictions
     from ..evaluation.report import render_report
     from ..evaluation.summary import summarise
     from ..persistence.loading import public_name
     from .orderer import Orderer
 
     cases = shuffled_cases(sample(domains, flags.max_samples, flags.seed), flags.seed)
-    orderer = Orderer(flags)
-    results = list(orderer("order", [Document(case.shuffled) for case in cases]))
-    if not orderer.state.is_main_process:
-        return
-    outcomes = [Outcome(case, result["order"], result["score"]) for case, result in zip(cases, results, strict=True)]
+    if flags.predictions:
+        outcomes, facts = read_predictions(flags.predictions, cases), {"predictions": public_name(flags.predictions)}
+    else:
+        orderer = Orderer(flags)
+        results = list(orderer("order", [case.question or Document(case.shuffled) for case in cases]))
+        if not orderer.state.is_main_process:
+            return
+        outcomes = [Outcome(case, one["order"], one["score"]) for case, one in zip(cases, results, strict=True)]
+        facts = {"model": public_name(flags.model or "default"), "beams": flags.num_beams}
+        facts["critic"] = flags.critic and public_name(flags.critic)
     summary = summarise(outcomes, flags.seed, has_domains=len(domains) > 1)
     print(json.dumps(summary) if flags.json else harmless(_as_text(summary)))
+    if flags.output:
+        with holding(flags.output), open(flags.output, "w", encoding="utf-8", errors="backslashreplace") as file:
+            file.writelines(f"{dumps(as_record(outcome))}\n" for outcome in outcomes)
     if flags.report:
-        facts = {"data": public_name(flags.data), "split": flags.split, "model": public_name(flags.model or "default")}
-        facts["critic"] = flags.critic and public_name(flags.critic)
-        facts = {name: value for name, value in facts.items() if value} | {"beams": flags.num_beams, "seed": flags.seed}
+        facts = {"data": public_name(flags.data), "split": flags.split, **facts, "seed": str(flags.seed)}
+        facts = {name: value for name, value in facts.items() if value}
         Path(flags.report).write_text(render_report(outcomes, summary, facts), "utf-8", "backslashreplace")
 
 

@@ -32,7 +32,12 @@ def run(argv: list[str]) -> None:
             for index, position in ((flags.first, 0), (flags.last, -1))
             if index is not None and count
         ]
-        return dataclasses.replace(document, constraints=read_constraints([record.fields, *ends], count, record.place))
+        return dataclasses.replace(
+            document,
+            constraints=read_constraints(
+                [record.fields, *ends, {"fixed": document.exam and document.exam.fixed}], count, record.place
+            ),
+        )
 
     run_bulk("order", flags, prepare)
 

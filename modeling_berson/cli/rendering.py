@@ -44,7 +44,9 @@ def renderer(task: str, flags: argparse.Namespace) -> Render:
 
 def _text(result: Result, unit: str) -> str:
     if isinstance(result, dict):
-        return ("\n\n" if unit == "paragraph" else "\n").join(map(one_line, result["sentences"]))
+        text = ("\n\n" if unit == "paragraph" else "\n").join(map(one_line, result["sentences"]))
+        choice = f", choice {result['choice'] + 1} of {len(result['choice_scores'])}" if "choice" in result else ""
+        return f"# {' '.join(result['key'])}{choice}\n{text}" if "key" in result else text
     return "\n".join(f"# {rank}: score {one['score']:.3g}\n{_text(one, unit)}" for rank, one in enumerate(result, 1))
 
 
@@ -59,10 +61,10 @@ def _as_json(number: int, record: Record, result: Result) -> str:
     def with_fields(one: dict) -> dict:
         return record.fields_beside(one) | one
 
-    return _dumps(list(map(with_fields, result)) if isinstance(result, list) else with_fields(result)) + "\n"
+    return dumps(list(map(with_fields, result)) if isinstance(result, list) else with_fields(result)) + "\n"
 
 
-def _dumps(value: object) -> str:
+def dumps(value: object) -> str:
     def plain(value: object) -> object:
         """A table's missing numbers, which JSON cannot hold, become null."""
         if isinstance(value, dict):
@@ -80,7 +82,7 @@ def _as_rows(delimiter: str, number: int, record: Record, result: Result) -> str
     """A row a sentence. Records need not have the same fields, so those but the id share one cell, as JSON."""
     fields = dict(record.fields)
     identifier = next((fields.pop(name) for name in list(fields) if name.lower() == "id"), None)
-    extras = [None if identifier is None else _as_cell(identifier), _dumps(fields) if fields else None]
+    extras = [None if identifier is None else _as_cell(identifier), dumps(fields) if fields else None]
     rows: list[list] = [] if number else [_HEADS]
     for rank, one in enumerate(result if isinstance(result, list) else [result], start=1):
         blank = [None] * max(1, len(one["sentences"]))

@@ -33,6 +33,7 @@ _NUMBER = re.compile(r"-?[\d.,]+")
 class Layout:
     columns: list[str]  # those that hold the sentences
     is_a_sentence_a_row: bool = False
+    is_exam: bool = False
 
 
 @functools.lru_cache(256)
@@ -56,6 +57,8 @@ def find_layout(header: Sequence[str], reading: ReadOptions, place: str, rows: S
     if len(found) > 1:
         choices = " or ".join(f"--column {','.join(choice)}" for choice in found)
         raise UsageError(f"{place} has more than one column that may hold the text. Choose with {choices}.")
+    if found and not reading.column and key(found[0][0]) == "question":
+        return Layout(found[0], is_exam=True)
     return Layout(found[0], len(found[0]) == 1 and key(found[0][0]) in _UNITS) if found else None
 
 
@@ -78,7 +81,14 @@ def _candidates(header: Sequence[str], reading: ReadOptions) -> list[list[str]]:
     def named(names: list[str]) -> list[list[str]]:
         return [[columns[name]] for name in names if name in columns]
 
-    return named(_LISTS[:1]) or numbered or named(_LISTS) or named([*_UNITS, "text"]) or named(_TEXTS)
+    return (
+        named(_LISTS[:1])
+        or numbered
+        or named(_LISTS)
+        or named([*_UNITS, "text"])
+        or named(_TEXTS)
+        or named(["question"])
+    )
 
 
 def no_layout(place: str, header: Iterable[object], reading: ReadOptions) -> ValueError:

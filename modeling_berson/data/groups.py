@@ -13,6 +13,7 @@ from ..checks import UsageError, UsageTypeError
 from ..inputs.documents import as_sentences
 from ..inputs.splitting import split_text
 from .columns import ID_NAMES, Layout, Row, is_empty, is_plain, is_wordy, key, row_record
+from .questions import question_record
 from .records import ReadOptions, Record, Records
 
 # The surest first. An `index` is often a mere count of rows.
@@ -27,6 +28,11 @@ _GLIMPSE = 200
 
 
 def read_rows(rows: Iterator[Row], layout: Layout, name: str, reading: ReadOptions) -> Records:
+    if layout.is_exam:
+        yield from (
+            row if isinstance(row, ValueError) else question_record(place, row, *layout.columns) for place, row in rows
+        )
+        return
     glimpse = list(itertools.islice(rows, _GLIMPSE))
     cells = [row for _, row in glimpse if isinstance(row, dict)]
     rows = itertools.chain(glimpse, rows)

@@ -50,11 +50,8 @@ def read_plain(lines: Lines, name: str, form: str | None, reading: ReadOptions, 
     else:
         for block in blocks(lines, name):
             place, texts = f"{name}, line {block[0][0]}", [line for _, line in block]
-            if is_guessed and (rubric := _rubric(texts)):
-                yield UsageError(
-                    f"{place} is an exam question with its directions or options, such as {rubric!r:.50}. Leave only "
-                    "the sentences to order, or pass --format lines to order every line."
-                )
+            if is_guessed and _has_rubric(texts):
+                yield Record(place, text := "\n".join(texts), question={"question": text})
             elif form == "prose":
                 yield Record(place, "\n".join(texts), is_wrapped=True)
             else:
@@ -84,14 +81,14 @@ def blocks(lines: Lines, name: str) -> Iterator[list[tuple[int, str]]]:
             yield block
 
 
-def _rubric(lines: list[str]) -> str | None:
-    """Among labelled sentences, a line that says to order them, or that offers an order."""
+def _has_rubric(lines: list[str]) -> bool:
+    """Whether among labelled sentences, a line says to order them, or offers an order."""
     bare = [line[label.end() :] if (label := LABEL.match(line)) else None for line in lines]
     if sum(text is not None for text in bare) < 2:
-        return None
+        return False
     directions = (line for line, text in zip(lines, bare, strict=True) if text is None and _DIRECTIONS.search(line))
     offers = (line for line, text in zip(lines, bare, strict=True) if _OFFER.fullmatch(text or line))
-    return next(itertools.chain(directions, offers), None)
+    return any(itertools.chain(directions, offers))
 
 
 def _is_joined(lines: Lines, name: str) -> bool:

@@ -30,10 +30,11 @@ class Record:
     is_wrapped: bool = False  # whether line breaks in the text are only its layout
     is_shuffled: bool = False  # whether the file says so, and gives no true order
     sorted_by: tuple[str, ...] = ()  # the fields that number its rows
+    question: dict | None = None  # an exam's, as the pipeline takes it
 
     def document(self, options: CallOptions) -> Document:
         given = {"text" if isinstance(self.content, str) else "sentences": self.content}
-        document = read_document(given, self.place, options)
+        document = read_document(self.question or given, self.place, options)
         return Document(list(map(one_line, document.sentences))) if self.is_wrapped else document
 
     def fields_beside(self, taken: Collection[str]) -> dict[str, Any]:
@@ -47,6 +48,14 @@ class Record:
                 warnings.warn(f'A field "{name}" is given as "{free}", since results have their own.', stacklevel=1)
             fields[free] = value
         return fields
+
+
+class KnownOrder(list[str]):
+    """A document's sentences in their true order, and what an evaluation says or asks besides."""
+
+    id: object = None
+    # The exam question as it is put, and the true order of its parts.
+    asked: tuple[Document, list[int]] | None = None
 
 
 # A reader gives a bad record as its error, so that it can go on to the next.

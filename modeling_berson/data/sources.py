@@ -13,9 +13,11 @@ from ..checks import UsageError, UsageTypeError
 from ..inputs.documents import Document
 from .answers import in_true_order
 from .benchmarks import benchmark_named, check_size
+from .columns import ID_NAMES, key
 from .folders import SPLIT_NAMES, all_files, children, find_domain_folders, find_splits, split_of
 from .formats import read_file, read_stream
-from .records import BENCHMARKS, ReadOptions, Record, Records
+from .questions import true_orders
+from .records import BENCHMARKS, KnownOrder, ReadOptions, Record, Records
 from .structured import read_named_rows
 
 _HUB_ID = re.compile(r"(?:hf://datasets/)?(?P<id>\w[\w.-]*/\w[\w.-]*)(?::(?P<config>[\w.-]+))?")
@@ -101,7 +103,21 @@ class Source:
                 raise UsageError(f'{record.place} is shuffled, and has no "orig_sents" to give its true order. Add it.')
             return record.document(self.reading.splitting)
 
-        if not (documents := [document.sentences for _, document in self.prepared(split, in_order)]):
+        documents: list[list[str]] = []
+        questions = []
+        for record, document in self.prepared(split, in_order):
+            if document.exam:
+                questions.append((record, document, document.exam))
+            else:
+                documents.append(_known(record, document.sentences))
+        orders = true_orders([(record, exam) for record, _, exam in questions])
+        for (record, document, exam), order in zip(questions, orders, strict=True):
+            if isinstance(order, UsageError):
+                self.reading.reject(order)
+            else:
+                documents.append(known := _known(record, [exam.texts[index] for index in order]))
+                known.asked = document, order
+        if not documents:
             raise UsageError(f"{self.name} has no documents. Fill it, or name another file.")
         return documents
 
@@ -149,6 +165,13 @@ class Source:
                 "To read every file there, pass --split all.",
                 stacklevel=2,
             )
+
+
+def _known(record: Record, sentences: list[str]) -> KnownOrder:
+    known = KnownOrder(sentences)
+    names = (name for pattern in ("id", *ID_NAMES[:1]) for name in record.fields if re.fullmatch(pattern, key(name)))
+    known.id = next((record.fields[name] for name in names), os.path.basename(record.place))
+    return known
 
 
 def _open_dataset(name: str, repo_id: str, config: str | None, *, streams: bool) -> dict:

@@ -12,6 +12,7 @@ from ..inputs.documents import as_sentences
 from .benchmarks import rebart_record, sind_records
 from .columns import Layout, Row, find_layout, is_header, key, no_layout, row_record
 from .groups import read_rows
+from .questions import question_record
 from .records import ReadOptions, Record, Records
 from .text import TextFile, joined, parse_json
 
@@ -109,6 +110,8 @@ def _value_record(
         return rebart_record(place, value)
     if layout is None:
         return no_layout(place, value, reading)
+    if layout.is_exam:
+        return question_record(place, value, *layout.columns)
     if key(column := layout.columns[0]) == "sentences":
         # A table of mixed records gives each the other's field, as null.
         if value[column] is None and "text" in value:

@@ -1,6 +1,7 @@
 """What became of each document in an evaluation, and the figures that follow from that."""
 
 import bisect
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from statistics import fmean
 from typing import TypeVar
 
 from ..data.domains import Domains
+from ..inputs.documents import Document
 from .metrics import ordering_metrics, true_ranks
 from .shuffling import shuffle_documents
 
@@ -23,6 +25,8 @@ class Case:
     domain: str
     shuffled: list[str]
     reference: list[int]
+    id: object = None
+    question: Document | None = None  # an exam's, which is put as it was typed
 
     def text(self, order: Iterable[int]) -> list[str]:
         return [self.shuffled[index] for index in order]
@@ -48,13 +52,26 @@ def shuffled_cases(domains: Domains, seed: int) -> list[Case]:
     """The shortest first, because documents of like length fill their batches best."""
     named = sorted(((name, document) for name in domains for document in domains[name]), key=lambda pair: len(pair[1]))
     shuffles = shuffle_documents((document for _, document in named), seed)
-    return [Case(name, shuffled, order) for (name, _), shuffled, order in zip(named, *shuffles, strict=True)]
+    cases = []
+    for (name, document), shuffled, order in zip(named, *shuffles, strict=True):
+        question, order = getattr(document, "asked", None) or (None, order)
+        cases.append(
+            Case(name, question.sentences if question else shuffled, order, getattr(document, "id", None), question)
+        )
+    return cases
 
 
 def measure(outcomes: list[Outcome]) -> dict[str, float]:
     ranks = [outcome.ranks for outcome in outcomes]
     metrics = ordering_metrics(ranks, map(sorted, ranks), extended=True)
-    return metrics | {"calibration_error": calibration_error(outcomes)}
+    if with_choices := [one for one in outcomes if (asked := one.case.question) and asked.exam and asked.exam.choices]:
+        metrics["choice_accuracy"] = fmean(outcome.is_perfect for outcome in with_choices)
+    return metrics | ({"calibration_error": calibration_error(outcomes)} if has_scores(outcomes) else {})
+
+
+def has_scores(outcomes: list[Outcome]) -> bool:
+    """Another system's predictions may come without."""
+    return not any(math.isnan(outcome.score) for outcome in outcomes)
 
 
 def calibration_error(outcomes: list[Outcome]) -> float:

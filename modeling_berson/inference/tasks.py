@@ -23,6 +23,10 @@ class Ordering(TypedDict):
     score: float
     log_probability: float
     pairwise: NotRequired[list[list[float | None]]]
+    # For an exam question: its labels in order, and with choices, this one's index and each one's share.
+    key: NotRequired[list[str]]
+    choice: NotRequired[int]
+    choice_scores: NotRequired[list[float]]
 
 
 class OrderScore(TypedDict):
@@ -53,6 +57,13 @@ def order(
 ) -> list[Ordering] | list[list[Ordering]]:
     encoded = model.encode(**tensors, max_partners=options.max_partners)
     found = _best_orders(documents, encoded, options)
+    for row, document in enumerate(documents):
+        if document.exam and document.exam.choices:
+            own = encoded.reshuffled([row], tensors["sentence_ids"][row, None])
+            found[row] = _ranked_choices(document, document.exam.choices, own)[: options.top_k or 1]
+        if document.exam:
+            for result in found[row]:
+                result["key"] = [document.exam.labels[index] for index in result["order"]]
     if options.return_pairwise:
         for results, pairwise in zip(found, _pairwise(documents, encoded), strict=True):
             for result in results:
@@ -128,6 +139,18 @@ def _best_orders(documents: list[Document], encoded: Encoded, options: CallOptio
         [_ordering(document.sentences, *found) for found in zip(orders, totals, strict=True) if found[1] != -math.inf]
         for document, orders, totals in rows
     ]
+
+
+def _ranked_choices(document: Document, choices: list[list[int] | None], encoded: Encoded) -> list[Ordering]:
+    offered = {number: order for number, order in enumerate(choices) if order}
+    padding = range(len(document), encoded.sentence_ids.shape[1])
+    orders = torch.tensor([[[*order, *padding] for order in offered.values()]], device=encoded.sentence_ids.device)
+    totals = _checked(encoded.steps(orders))[0].cpu().double().sum(-1)
+    shares = dict(zip(offered, totals.softmax(0).tolist(), strict=True))
+    results = [_ordering(document.sentences, *found) for found in zip(offered.values(), totals.tolist(), strict=True)]
+    for number, result in zip(offered, results, strict=True):
+        result["choice"], result["choice_scores"] = number, [shares.get(one, 0.0) for one in range(len(choices))]
+    return sorted(results, key=lambda result: -result["log_probability"])
 
 
 def _ordering(sentences: list[str], order: list[int], log_probability: float) -> Ordering:

@@ -10,6 +10,7 @@ from typing import Any
 from ..checks import UsageError, UsageTypeError
 from .batching import MOST_CANDIDATES, WIDE_BEAM
 from .constraints import Constraints, read_constraints
+from .exams import Exam, read_exam
 from .options import CallOptions
 from .splitting import split_text
 
@@ -22,6 +23,7 @@ _SENTENCE_BREAK = re.compile(r"\w{3}[.!?]\W?\s+[^\sa-z0-9]|。.")
 class Document:
     sentences: list[str]
     constraints: Constraints | None = None
+    exam: Exam | None = None
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -64,7 +66,12 @@ def is_dataset(inputs: object) -> bool:
 
 def read_document(item: object, name: str, options: CallOptions) -> Document:
     record = item if isinstance(item, Mapping) else {"text" if isinstance(item, str) else "sentences": item}
-    if record.get("sentences") is None and "text" in record:
+    exam = None
+    if record.get("sentences") is None and record.get("text") is None and record.get("question") is not None:
+        _check_size(name, len(str(record["question"])), "characters", options.max_characters)
+        exam = read_exam(record["question"], record.get("choices", record.get("options")), name)
+        sentences = exam.parts
+    elif record.get("sentences") is None and "text" in record:
         if not isinstance(text := record["text"], str):
             raise UsageTypeError(
                 f'{name}: "text" is {text!r:.40}, not a string. For a list, use {{"sentences": [...]}}.'
@@ -80,7 +87,9 @@ def read_document(item: object, name: str, options: CallOptions) -> Document:
             f"{name} has {len(sentences)} sentences, for which top_k and num_beams may be at most "
             f"{max(WIDE_BEAM, MOST_CANDIDATES // len(sentences)):,}. Ask for fewer."
         )
-    return Document(sentences, read_constraints([record, vars(options)], len(sentences), name))
+    return Document(
+        sentences, read_constraints([record, vars(options), {"fixed": exam and exam.fixed}], len(sentences), name), exam
+    )
 
 
 def _check_size(name: str, size: int, noun: str, limit: int | None) -> None:

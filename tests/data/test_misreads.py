@@ -77,8 +77,6 @@ def test_entity_graphs_beside_the_splits_are_passed_over(tmp_path):
         ("a.csv", "Part No,Bin Row\nK 12,Row 4\nK 19,Row 7", "--column"),
         ("a.csv", "ref\nA-17\nA-18", "no sentences"),
         ("a.txt", "It emits <eos> when done.\nThen it stops.", "--format eos.*--format lines"),
-        ("a.txt", "Rearrange these sentences:\nA. It rang.\nB. They left.", "exam question"),
-        ("a.txt", "1. It rang.\n2. They left.\n3. It emptied.\na) 2-1-3\nb) 1-2-3", "exam question"),
     ],
 )
 def test_it_is_refused(name, content, message, load):
