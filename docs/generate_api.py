@@ -10,7 +10,7 @@ from modeling_berson.persistence.card import table
 from modeling_berson.presets import PRESETS
 
 METHODS = {
-    "SentenceOrderingPipeline": ["__call__", "score", "insert", "save_pretrained", "push_to_hub"],
+    "SentenceOrderingPipeline": ["__call__", "score", "insert", "review", "save_pretrained", "push_to_hub"],
     "BersonForSentenceOrdering": [
         "from_pretrained",
         "from_encoder_pretrained",

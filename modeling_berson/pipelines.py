@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+import importlib
 import itertools
 import warnings
 from collections import Counter
@@ -137,6 +138,16 @@ class SentenceOrderingPipeline(Pipeline):
             return self._answer(insert, extended(given), checked)
         documents = map(extended, given)
         return self._answer(insert, list(documents) if isinstance(given, list) else documents, checked)
+
+    def review(self, draft: str | Path, **options: Any) -> list[dict]:
+        """Find the sentences of a draft that read better elsewhere. It needs the `review` extra.
+
+        A `str` is the text, and a `Path` a file of Markdown, plain text or .docx. Each finding has its `line`, `kind`,
+        `sentence`, `message`, `suggestion` and `score`. A sound draft has none.
+        """
+        checked = self.resolve_options(options, unused=("return_pairwise", "fixed", "before", "top_k"))
+        # By name, since that code does not travel with a checkpoint as this does.
+        return importlib.import_module("modeling_berson.drafts.review").review(self, draft, checked, options)
 
     def resolve_options(self, given: dict[str, Any], unused: tuple[str, ...] = ()) -> CallOptions:
         """A call's options over the pipeline's own, checked against the model."""

@@ -20,6 +20,7 @@ _COMMANDS = {
     "order": "put the sentences of a file in order",
     "score": "judge how well each document flows as it stands",
     "insert": "find where a new sentence fits in each document",
+    "review": "find the sentences of a draft that read better elsewhere",
     "evaluate": "measure a model on documents that stand in their true order",
     "train": "train a model, from a recipe or from flags",
     "compare": "train and evaluate several presets, and write the paper's tables",
@@ -38,7 +39,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), _showing_logs():
             warnings.showwarning = _show_warning
-            importlib.import_module(f".{command}", __name__).run(argv[1:])
+            return importlib.import_module(f".{command}", __name__).run(argv[1:]) or 0
     except BrokenPipeError:
         # The reader has all that it wants, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -54,7 +55,6 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0
 
 
 @contextlib.contextmanager
