@@ -18,6 +18,9 @@ STORY = [SAMPLE[index] for index in (2, 4, 0, 3, 1)]
 # Run where the checkout cannot be seen, and any use of the network is an error.
 OFFLINE = """
 import runpy, sys
+import runpy
+from safetensors.torch import load_file
+from modeling_berson.persistence.adapters import backbone_source
 def refuse(event, details):
     if event in ("socket.connect", "socket.getaddrinfo"):
         raise SystemExit(f"The network was used: {details}")
@@ -37,11 +40,27 @@ def test_it_orders_the_sample_with_no_model_named(orderer, berson):
     assert berson("order", ROOT / "examples/story.txt") == (0, "\n".join(STORY) + "\n", "")
 
 
-def test_it_is_small_calibrated_and_has_its_own_card(orderer):
-    assert sum(file.stat().st_size for file in Path(bundled.FOLDER).iterdir()) <= 32_000_000
+def test_it_is_calibrated_and_has_its_own_card(orderer):
     assert orderer.model.config.step_temperature != 1
     assert true_card(orderer.model) == (ROOT / "MODEL_CARD.md").read_text(encoding="utf-8")
     assert ModelCard.load(ROOT / "MODEL_CARD.md").data.eval_results
+
+
+def test_the_multilingual_adapter_is_small_and_names_its_encoders_commit():
+    folder = Path(bundled.locate("multilingual"))
+    assert sum(file.stat().st_size for file in folder.iterdir()) <= 12_000_000
+    source = backbone_source(folder)
+    assert (source["name"], len(source["revision"])) == ("google-bert/bert-base-multilingual-cased", 40)
+
+
+def test_a_bundled_run_has_its_backbone_in_a_file_of_its_own(checkpoint, copied, tmp_path, monkeypatch):
+    (copied / "README.md").write_text("The card.")
+    monkeypatch.setattr(sys, "argv", ["bundle.py", str(copied), "--root", str(tmp_path)])
+    runpy.run_path(str(ROOT / "examples/recipes/bundle.py"), run_name="__main__")
+    folder = tmp_path / "modeling_berson/checkpoint"
+    assert {name.split(".")[0] for name in load_file(folder / "model-00001-of-00002.safetensors")} == {"backbone"}
+    found, expected = (pipeline("sentence-ordering", model=str(one))(["rain", "sun"]) for one in (folder, checkpoint))
+    assert found == expected
 
 
 def test_it_can_be_fine_tuned_by_name(train, tmp_path):
@@ -59,6 +78,7 @@ def test_an_installed_wheel_orders_the_sample_offline(tmp_path):
     # With neither flag, the wheel is built from the source distribution, which is thus checked too.
     subprocess.run([sys.executable, "-m", "build", "--no-isolation"], cwd=source, check=True, capture_output=True)
     [wheel] = source.glob("dist/*.whl")
+    assert wheel.stat().st_size < 50_000_000
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel]
     subprocess.run(install, check=True, capture_output=True)
 
@@ -73,4 +93,5 @@ def test_an_installed_wheel_orders_the_sample_offline(tmp_path):
         return done.stdout
 
     assert run("order", ROOT / "examples/story.txt").splitlines() == STORY
-    assert (site / "modeling_berson/evaluation/report.html").exists()
+    for file in ("evaluation/report.html", "drafts/page.html", "checkpoint_multilingual/adapter.safetensors"):
+        assert (site / "modeling_berson" / file).exists()

@@ -32,8 +32,12 @@ warmup_steps: 0.04
 weight_decay: 0.01
 eval_strategy: "no"
 save_steps: 0.1
+# Chosen on validation documents of 16, 25 and 60 sentences.
+guide_after: 16
+guide_weight: 2
+allows_int8: true
 save_dtype: float16
-max_report_samples: 400
+max_report_samples: 300
 calibrate: true
 
 card:

@@ -1,4 +1,4 @@
-# `model="multilingual"`, which is this run's adapter/ folder. 25 minutes on one CPU core, with the `lora` extra.
+# `model="multilingual"`, which is this run's adapter/ folder. 15 minutes on one CPU core, with the `lora` extra.
 # On a GPU, pass --sentences-per-batch 320 --max-train-sentences 64 --dataloader-num-workers 6.
 # python examples/recipes/add_english.py LANGUAGES runs/corpus runs/languages
 # berson train examples/recipes/multilingual-adapter.yaml --data runs/languages --output-dir runs/multilingual
@@ -14,7 +14,7 @@ save_dtype: float16
 pair_loss_weight: 0.5
 
 domain_weights: {en: 0.5, hi: 1.5, ko: 1.5, tr: 2, vi: 2}
-minutes: 25
+minutes: 15
 max_train_sentences: 6
 sentences_per_batch: 32
 learning_rate: 5e-4
@@ -23,7 +23,7 @@ warmup_steps: 0.05
 weight_decay: 0.01
 
 eval_strategy: "no"
-max_report_samples: 280
+max_report_samples: 140
 calibrate: true
 
 card:

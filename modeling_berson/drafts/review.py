@@ -13,7 +13,7 @@ from ..pipelines import SentenceOrderingPipeline
 from .passages import Passage, read_draft
 
 # How much a move must add to the log-probability. It was chosen on validation paragraphs.
-MARGIN = 3.0
+MARGIN = 3.5
 # A longer passage is read in windows that overlap by half.
 _WINDOW = 8
 # Of moves that gain about as much, the shortest is suggested.
