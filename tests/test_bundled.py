@@ -1,5 +1,6 @@
 import json
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import pytest
 from huggingface_hub import ModelCard
+from safetensors.torch import load_file
 
 from modeling_berson import bundled, pipeline
+from modeling_berson.persistence.adapters import backbone_source
 from modeling_berson.persistence.card import true_card
 
 ROOT = Path(__file__).parents[1]
@@ -18,9 +21,6 @@ STORY = [SAMPLE[index] for index in (2, 4, 0, 3, 1)]
 # Run where the checkout cannot be seen, and any use of the network is an error.
 OFFLINE = """
 import runpy, sys
-import runpy
-from safetensors.torch import load_file
-from modeling_berson.persistence.adapters import backbone_source
 def refuse(event, details):
     if event in ("socket.connect", "socket.getaddrinfo"):
         raise SystemExit(f"The network was used: {details}")
