@@ -90,7 +90,7 @@ def test_a_folder_gives_its_splits(tmp_path):
         ("a.tsv", "one\ttwo", "line 1 has no .* --column"),
         ("a.txt", b"a\0b\0", "is not text"),
         ("a.txt", "café ".encode() + b"\xe9", "one known encoding"),
-        ("a.txt.gz", gzip.compress(b"one\ntwo" * 50)[:-9], "damaged gzip"),
+        ("a.txt.gz", gzip.compress(b"one\ntwo" * 50, mtime=0)[:-9], "damaged gzip"),
     ],
 )
 def test_a_bad_file_is_named_with_its_line(name, content, message, load):
