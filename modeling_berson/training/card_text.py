@@ -40,7 +40,9 @@ class CardText:
     def __post_init__(self) -> None:
         # The Hub would refuse these only once the run is over.
         if self.license and self.license not in _LICENSES:
-            nearest = difflib.get_close_matches(self.license.lower().removesuffix(" license"), _LICENSES, n=1) or ["mit"]
+            nearest = difflib.get_close_matches(self.license.lower().removesuffix(" license"), _LICENSES, n=1) or [
+                "mit"
+            ]
             raise UsageError(
                 f"The card's license must be an id like {nearest[0]}, from the Hub's list, not {self.license!r}. For "
                 "one that it lacks, use `other`."
