@@ -63,7 +63,7 @@ def test_a_title_above_joined_lines_is_left_out_but_a_lone_sentence_is_not(load)
 
 def test_other_fields_become_columns_even_if_only_later_records_have_them(load):
     dataset = load("data.jsonl", '{"sentences": [], "id": 1}\n{"sentences": ["a"], "id": "b", "topic": "c"}')
-    assert dataset.to_list() == [
+    assert list(dataset) == [
         {"sentences": [], "id": 1, "topic": None},
         {"sentences": ["a"], "id": "b", "topic": "c"},
     ]
