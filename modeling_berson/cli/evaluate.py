@@ -33,8 +33,6 @@ def run(argv: list[str]) -> None:
     for flag, written in {"--report": flags.report, "--output": flags.output}.items():
         for source in filter(None, (flags.data, flags.predictions)):
             check_is_not_input(flag, written, source, flags.model)
-        if written and not Path(written).resolve().parent.is_dir():
-            raise UsageError(f"There is no folder for {written}. Make it first.")
     if flags.output and Path(flags.output).suffix.lower() not in (".jsonl", ".ndjson", ""):
         raise UsageError("--output is written as JSON Lines. End its name in .jsonl.")
     if flags.predictions and (flags.model or flags.critic):

@@ -49,8 +49,6 @@ def check_is_not_input(flag: str, output: str | None, source: str, model: str | 
 def holding(output: str | None) -> contextlib.AbstractContextManager[None]:
     if not output or not _is_plain_file(Path(output)):
         return contextlib.nullcontext()
-    if not Path(output).resolve().parent.is_dir():
-        raise UsageError(f"There is no folder for {output}. Make it first.")
     return locked(Path(output))
 
 

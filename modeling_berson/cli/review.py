@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 
-from ..checks import UsageError
 from ..drafts.passages import read_draft
 from ..inputs.options import CallOptions
 from .output import check_is_not_input
@@ -24,8 +23,6 @@ def run(argv: list[str]) -> int:
     flags = parser.parse_args(argv)
     for name in flags.drafts:
         check_is_not_input("--html", flags.html, name, flags.model)
-    if flags.html and not Path(flags.html).resolve().parent.is_dir():
-        raise UsageError(f"There is no folder for {flags.html}. Make it first.")
     language = CallOptions.of(options := given_options(flags)).language
     drafts = {name: read_draft(Path(name), language, flags.encoding) for name in flags.drafts}
 
