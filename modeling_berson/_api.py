@@ -6,6 +6,7 @@ from .configuration import BersonConfig
 from .data import load_documents
 from .decoders import Decoder, ScoreCursor, pointers
 from .evaluation import ordering_metrics
+from .inference.ensemble import order_together
 from .losses import RankingLoss
 from .modeling import BersonForSentenceOrdering
 from .paragraph_encoders import ParagraphEncoder
@@ -14,6 +15,7 @@ from .persistence import card, loading
 from .pipelines import SentenceOrderingPipeline
 from .presets import list_presets, register_preset
 from .processing import BersonProcessor, DataCollatorForSentenceOrdering
+from .rankers import Ranker, list_rankers
 from .registration import pipeline
 from .sentence_encoders import SentenceEncoder
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import difflib
+import importlib
 import os
 from collections.abc import Collection, Iterable, Iterator
+from types import ModuleType
 from typing import Any
 
 # A folder, a file or a Hub id.
@@ -27,6 +29,14 @@ def refusals(subject: str) -> Iterator[None]:
         raise
     except (ValueError, TypeError) as error:
         raise (UsageError if isinstance(error, ValueError) else UsageTypeError)(f"{subject}: {error}") from error
+
+
+def import_extra(module: str, extra: str, purpose: str) -> ModuleType:
+    """By name, since transformers would demand an `import` statement's library of all who open a checkpoint."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise UsageError(f'{purpose} needs the `{extra}` extra: pip install ".[{extra}]".') from None
 
 
 def check_names(given: Iterable[object], known: Collection[str], kind: str) -> None:

@@ -1,6 +1,8 @@
 """A model's settings: its own few, and those that its parts declare."""
 
+import itertools
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from huggingface_hub.dataclasses import strict
@@ -83,6 +85,12 @@ class BersonConfig(PreTrainedConfig):
         """Whether any of its parts reads this field of `Vectors`."""
         return any(field in part.needs for part in self.parts())
 
+    def width(self, field: str) -> int:
+        """The length of this field's vectors."""
+        return next(
+            (widths[field] for part in self.parts() if field in (widths := part.widths(self))), self.hidden_size
+        )
+
     def settings(self) -> dict[str, Value]:
         """The values of its own settings and its parts'."""
         return {name: getattr(self, name) for name in _declared(self.parts())}
@@ -122,7 +130,14 @@ class BersonConfig(PreTrainedConfig):
 
 def all_settings() -> dict[str, Setting]:
     """The model's own, and those of every registered part."""
-    return _declared(part for parts in PARTS.values() for part in parts.values())
+    parts = [part for parts in PARTS.values() for part in parts.values()]
+    settings = _declared(parts)
+    # Parts that share a name may each offer their own choices.
+    for name, setting in settings.items():
+        offers = [part.settings[name].choices for part in parts if name in part.settings]
+        if any(offer != setting.choices for offer in offers):
+            settings[name] = replace(setting, choices=list(dict.fromkeys(itertools.chain(*offers))))
+    return settings
 
 
 def owners(setting: str) -> list[str]:
@@ -139,21 +154,31 @@ def preset_settings(preset: str, overrides: Mapping[str, Value]) -> dict[str, Va
 
 
 def preset_of(config: BersonConfig) -> str | None:
-    """The preset that names most of this model's layers, and none wrongly. Its other settings may differ."""
-    known = all_settings()
-    shapes = {
-        name: {key: value for key, value in preset.settings.items() if key not in known or known[key].shapes_weights}
-        for name, preset in PRESETS.items()
-    }
-    slots = {slot: known[slot].default for slot in SLOTS if known[slot].default}
-    fitting = [name for name in PRESETS if (slots | shapes[name]).items() <= config.settings().items()]
-    return max(fitting, key=lambda name: len(shapes[name]), default=None)
+    """The preset that names most of this model's settings, and none of its layers wrongly. Sizes may differ."""
+    known, own = all_settings(), config.settings().items()
+
+    def kinds_of_layer(settings: Mapping[str, Value]) -> dict[str, Value]:
+        return _slots(settings) | {
+            key: value
+            for key, value in settings.items()
+            if key not in known or (known[key].shapes_weights and known[key].value_type not in (int, float))
+        }
+
+    def agreement(name: str) -> tuple[int, int]:
+        settings = PRESETS[name].settings.items()
+        return len(settings & own), -len(settings - own)
+
+    usable = (
+        name for name, one in PRESETS.items() if all(one.settings.get(slot) in (None, *PARTS[slot]) for slot in SLOTS)
+    )
+    fitting = [name for name in usable if kinds_of_layer(PRESETS[name].settings).items() <= own]
+    return max(fitting, key=agreement, default=None)
 
 
 def with_preset(config: BersonConfig, preset: str, overrides: Mapping[str, Value]) -> BersonConfig:
-    """Another system on the same backbone, with the sizes and settings that both have and no preset speaks of."""
-    changes = preset_settings(preset, overrides)
-    named = {*SLOTS, "shared_layers", *(key for one in PRESETS.values() for key in one.settings)}
+    """Another system on the same backbone, with the sizes and settings that both have and neither preset speaks of."""
+    changes, present = preset_settings(preset, overrides), preset_of(config)
+    named = {*SLOTS, "shared_layers", *(PRESETS[present].settings if present else ())}
     shared = _declared(_parts(changes | _slots(changes))).keys() - named
     kept = {name: value for name, value in config.settings().items() if name in shared}
     return BersonConfig(encoder_config=config.backbone, **(kept | changes))
@@ -206,7 +231,7 @@ def _complete(given: dict[str, Value]) -> dict[str, Value]:
 
 
 def _check_needs(values: Mapping[str, object]) -> None:
-    given = {"mask"}
+    given = {"mask", "entities", "entity_words"}
     for slot, part in zip(SLOTS, _parts(values), strict=False):
         for field in sorted(set(part.needs) - given):
             givers = [repr(name) for one in SLOTS for name, other in PARTS[one].items() if field in other.gives]

@@ -1,6 +1,6 @@
 """What a system is made of: parts, what they hand to each other, and the registry that finds them by name."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, ClassVar, Protocol, TypeVar
 
@@ -28,7 +28,7 @@ class Setting:
         default: Its type is the setting's. With None, the setting is a whole number unless `kind` says otherwise.
         help: One or two sentences, for `--help` and the reference.
         shapes_weights: Whether trained weights depend on it, so that it cannot change in fine-tuning.
-        least, choices: What a value is checked against.
+        least, most, choices: What a value is checked against.
     """
 
     default: Value
@@ -36,6 +36,7 @@ class Setting:
     shapes_weights: bool = True
     _: KW_ONLY
     least: float | None = None
+    most: float | None = None
     choices: Collection[str] = ()
     kind: type | None = None
 
@@ -53,6 +54,8 @@ class Setting:
             check_choice(name, value, self.choices)
         if self.least is not None and isinstance(value, int | float) and not value >= self.least:
             raise UsageError(f"{name} must be at least {self.least}, not {value}.")
+        if self.most is not None and isinstance(value, int | float) and value > self.most:
+            raise UsageError(f"{name} must be from {self.least or 0} to {self.most}, not {value}.")
 
 
 class Part(nn.Module):
@@ -78,6 +81,14 @@ class Part(nn.Module):
     @classmethod
     def prepare(cls, config: "BersonConfig") -> None:
         """Fill in the settings whose defaults depend on others, and refuse those that do not go together."""
+
+    @classmethod
+    def widths(cls, config: "BersonConfig") -> dict[str, int]:
+        """Of the fields that it gives and that are not `hidden_size` wide, for `config.width`."""
+        return {}
+
+    def learn(self, examples: "Examples") -> None:
+        """Fit what no gradient reaches, such as counts or trees. `berson train` calls this before its first step."""
 
     def loss(self, vectors: "Vectors", truth: Tensor, steps: Tensor) -> Tensor:
         """This part's term of each document's loss. The model sums the terms.
@@ -141,7 +152,12 @@ class Vectors(dict[str, Tensor]):
         sentences: [documents, sentences, hidden], x_i.
         relations: [documents, i, j, backbone width], C_ij.
         compared: [documents, i, j], the pairs that were read. It is absent if all were.
+        embeddings: [documents, sentences, backbone width], the sentence vectors before any layer of ours.
         in_context: [documents, sentences, hidden], the paragraph encoder's output.
+        start, keys: [documents, 2, hidden] and [documents, sentences, hidden]. If they are given, a pointer starts
+            from this state and cell, and points at these in place of x_i.
+        entities: [documents, sentences, mentions, 3], from the processor: a hash of each one's lemma, its kind, and
+            its first word piece. `entity_words` has those pieces' vectors.
     """
 
     def __getattr__(self, field: str) -> Tensor:
@@ -153,8 +169,25 @@ class Vectors(dict[str, Tensor]):
         return Vectors(self | fields)
 
     @property
+    def padding(self) -> Tensor:
+        """What attention must not read. An empty document reads its padding, since a softmax over nothing is NaN."""
+        return ~self.mask & self.mask.any(1, keepdim=True)
+
+    @property
     def pair_mask(self) -> Tensor:
         return pair_mask(self.mask)
+
+
+class Examples(Protocol):
+    """A run's documents in batches, for `Part.learn`."""
+
+    seed: int
+
+    def sentences(self) -> Iterator[Sentences]:
+        """The tokens of the training documents."""
+
+    def vectors(self, *, held_out: bool = False) -> Iterator[tuple[Vectors, Tensor]]:
+        """What the decoder is given of the training documents, or of the validation ones, and their true orders."""
 
 
 @dataclass
@@ -179,3 +212,40 @@ class Cursor(Protocol):
 def pair_mask(mask: Tensor) -> Tensor:
     """Eq. 1: [documents, sentences, sentences], true for every ordered pair of different sentences."""
     return mask[:, :, None] & mask[:, None, :] & ~torch.eye(mask.shape[1], dtype=torch.bool, device=mask.device)
+
+
+def mean_over(vectors: Tensor, mask: Tensor) -> Tensor:
+    """Of [documents, items, width], the mean [documents, width] under a mask, and zeros where that has nothing."""
+    weights = mask[..., None]
+    return (vectors * weights).sum(1) / weights.sum(1).clamp(min=1)
+
+
+def reading_order(mask: Tensor, *, is_training: bool) -> Tensor:
+    """[documents, sentences], for a part that reads in turn: the canonical order, or in training a fresh shuffle."""
+    numbers = torch.arange(mask.shape[1], device=mask.device).expand_as(mask)
+    if not is_training:
+        return numbers
+    return torch.rand(mask.shape, device=mask.device).where(mask, numbers + 1).argsort(1)
+
+
+def whole_numbers(name: str, text: str) -> list[int]:
+    """Of a setting that lists them, as in "3,4,5"."""
+    cells = [cell.strip() for cell in text.split(",")]
+    if not all(cell.isdecimal() and int(cell) > 0 for cell in cells):
+        raise UsageError(f'{name} must list whole numbers above 0, as in "3,4,5", not {text!r}.')
+    return list(map(int, cells))
+
+
+# Several parts declare these.
+DROPOUT = Setting(0.1, "The share of its units that a part drops in training.", False, least=0, most=1)
+ATTENTION_HEADS = Setting(8, "Heads of each attention above the backbone.", least=1)
+PARAGRAPH_LAYERS = Setting(2, "Self-attention layers in the paragraph encoder.", least=0)
+FITTED_SIZE = Setting(0, "The size of what was fitted without a gradient. Training sets it.", least=0)
+
+
+def check_heads(config: "BersonConfig") -> None:
+    if config.hidden_size % config.num_attention_heads:
+        raise UsageError(
+            f"hidden_size ({config.hidden_size}) must be a multiple of num_attention_heads "
+            f"({config.num_attention_heads}). Change either."
+        )

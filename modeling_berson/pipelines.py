@@ -140,7 +140,7 @@ class SentenceOrderingPipeline(Pipeline):
         return self._answer(insert, list(documents) if isinstance(given, list) else documents, checked)
 
     def review(self, draft: str | Path, **options: Any) -> list[dict]:
-        """Find the sentences of a draft that read better elsewhere. It needs the `review` extra.
+        """Find the sentences of a draft that read better elsewhere, or do not belong. It needs the `review` extra.
 
         A `str` is the text, and a `Path` a file of Markdown, plain text or .docx. Each finding has its `line`, `kind`,
         `sentence`, `message`, `suggestion` and `score`. A sound draft has none.

@@ -1,6 +1,6 @@
 """Whole systems by name: a preset is a choice of parts, and the settings that make them that system."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .checks import UsageError
 from .parts import PARTS, Value
@@ -13,6 +13,8 @@ _BASELINE = f"a baseline of {BERSON}"
 class Preset:
     citation: str
     settings: dict[str, Value]
+    # Flags of `berson train` that suit it: its defaults, and what `berson compare` runs it with.
+    training: dict[str, Value] = field(default_factory=dict)
 
 
 PRESETS: dict[str, Preset] = {}
@@ -30,8 +32,19 @@ def list_presets() -> list[str]:
     return list(PRESETS)
 
 
-def _add(name: str, citation: str, encoder: str, decoder: str, **settings: Value) -> None:
-    PRESETS[name] = Preset(citation, {"sentence_encoder_type": encoder, "decoder_type": decoder, **settings})
+def _add(
+    name: str, citation: str, encoder: str, decoder: str, training: dict | None = None, /, **settings: Value
+) -> None:
+    slots = {"sentence_encoder_type": encoder, "decoder_type": decoder}
+    PRESETS[name] = Preset(citation, slots | settings, training or {})
+
+
+def _rates(backbone: float, above: float | None = None) -> dict[str, Value]:
+    return {"learning_rate": backbone, "head_learning_rate": above or backbone}
+
+
+def _transformer(layers: int, heads: int, width: int) -> dict[str, Value]:
+    return {"num_paragraph_layers": layers, "num_attention_heads": heads, "intermediate_size": width}
 
 
 _SPARSE: dict[str, Value] = {
@@ -51,6 +64,89 @@ _add("b-tsort", "B-TSort (Prabhumoye et al., 2020)", "pairs", "topological")
 _add("pairwise", "the pairwise model of Chen et al. (2016)", "pairs", "pairwise")
 _add("ranktxnet", "RankTxNet (Kumar et al., 2020)", "single", "ranker")
 _add("bert4so", "BERT4SO (Zhu et al., 2021)", "sequence", "ranker")
+
+# fmt: off
+_add("erson", "ERSON (Li, Cui and Zhang, 2021)", "shared-pairs", "relational-pointer")
+_add("manku", "the global pairwise model of Manku and Paul (2022)", "pairs", "global-pairwise", sharpness=10,
+     **_transformer(2, 12, 3072))
+
+# Without pretraining.
+_add("attordernet", "ATTOrderNet (Cui et al., 2018)", "bilstm", "pointer", _rates(2e-3, 2e-4), hidden_size=1024,
+     **_transformer(2, 8, 2048))
+_add("fudecoder", "the enhanced pointer of Yin et al. (2020)", "bilstm", "future-history", _rates(2e-3, 4e-4),
+     hidden_size=512, **_transformer(2, 4, 512))
+_CHEN_CNN: dict[str, Value] = {"filter_widths": "3", "num_filters": 100, "filter_activation": "tanh"}
+_GONG_CNN: dict[str, Value] = {"filter_widths": "3,4,5", "num_filters": 512}
+for _words in ("cbow", "cnn", "lstm"):
+    _add(f"chen-{_words}", "a pairwise model of Chen et al. (2016)", _words, "pairwise", _rates(2e-3), hidden_size=100,
+         **(_CHEN_CNN if _words == "cnn" else {}))
+for _words in ("cbow", "cnn", "lstm"):
+    _add(f"gong-{_words}", "a pointer network of Gong et al. (2016)", _words, "pointer", _rates(2e-3),
+         paragraph_encoder_type="lstm", hidden_size=100, **(_GONG_CNN if _words == "cnn" else {}))
+_add("v-lstm", "the set-to-sequence model of Logeswaran et al. (2018)", "lstm", "bilinear-pointer", _rates(2e-3, 5e-4),
+     paragraph_encoder_type="set-lstm", word_size=300, hidden_size=1000)
+_add("refresh", "Refresh (Narayan et al., 2018), as an orderer", "cnn", "ranker", _rates(2e-3, 5e-4),
+     paragraph_encoder_type="reread", ranking_loss="reinforce", word_size=200, filter_widths="1,2,3,4,5,6,7",
+     num_filters=50, hidden_size=600)
+
+# Neighbours and positions.
+_add("scm", "the Sentence Correlation Measure (Golestani et al., 2021)", "mean", "similarity", freeze_backbone=True,
+     sharpness=50)
+_add("sort-story", "the unary text model of Agrawal et al. (2016)", "single", "positions", _rates(2e-3),
+     freeze_backbone=True, sharpness=20)
+_add("seq2seq", "the generative model of Li and Jurafsky (2017)", "words", "generators", _rates(3e-3), word_size=300,
+     hidden_size=300, sharpness=20)
+_add("entity-grid", "the entity grid (Barzilay and Lapata, 2008)", "none", "entity-grid", _rates(0.3), sharpness=5)
+_add("lapata", "the probabilistic model of Lapata (2003)", "none", "feature-counts", sharpness=50)
+
+# Graphs.
+_GRAPH: dict[str, Value] = {"hidden_size": 300, "dropout": 0.5}
+_add("se-graph", "SE-Graph (Yin et al., 2019)", "bilstm", "pointer", _rates(2e-3, 1e-3),
+     paragraph_encoder_type="entity-graph", **_GRAPH)
+_add("pruned-graph", "the pruned graph of Golestani et al. (2021)", "mean", "pointer", _rates(1e-3),
+     paragraph_encoder_type="pruned-graph", freeze_backbone=True, hidden_size=300)
+_add("irse-graph", "IRSE-Graph (Lai et al., 2021)", "bilstm", "pointer", _rates(2e-3, 1e-3),
+     paragraph_encoder_type="refined-graph", graph_steps=3, **_GRAPH)
+_add("consgraph", "the constraint graphs of Zhu et al. (2021)", "pairs", "ranker",
+     paragraph_encoder_type="constraint-graphs", hidden_size=512)
+
+# Other decoders.
+_add("han", "the hierarchical attention network of Wang and Wan (2019)", "attentive-bilstm", "attention-pointer",
+     _rates(2e-3, 3e-4), paragraph_encoder_type="attention", word_size=300, hidden_size=512, num_paragraph_layers=3,
+     num_attention_heads=4)
+_add("tgcm", "the topic-guided model of Oh et al. (2019)", "topical-bilstm", "topical-pointer", _rates(2e-3, 3e-4),
+     hidden_size=512, **_transformer(2, 4, 512))
+_add("boid", "the bidirectional decoder of Bai et al. (2023)", "single", "two-way-pointer")
+_add("re-bart", "Re-BART (Chowdhury et al., 2021)", "marked", "generative",
+     _rates(5e-5, 1e-3) | {"encoder": "facebook/bart-base"})
+
+# The survey's rankers, on a frozen encoder's features.
+_FEATURES: dict[str, Value] = {"paragraph_encoder_type": "centred", "freeze_backbone": True}
+_add("feature-ranker", "a ranker of a frozen encoder's features", "mean", "ranker", _rates(1e-3), **_FEATURES)
+for _loss, _citation in {
+    "bpr": "BPR (Rendle et al., 2009)",
+    "bpr-plus": "BPR++ (Lerche and Jannach, 2014)",
+    "bprh": "BPRH (Qiu et al., 2018)",
+    "at-mbpr": "AT-MBPR (Wang and Han, 2019)",
+}.items():
+    _add(_loss, f"{_citation}, as an orderer", "mean", "factorised", _rates(2e-3), ranking_loss=_loss, **_FEATURES)
+for _learner, (_citation, _decoder) in {
+    "svm": ("the SVM of Nallapati (2004)", "linear-ranker"),
+    "ranksvm-newton": ("RankSVM in the primal (Chapelle and Keerthi, 2010)", "linear-ranker"),
+    "prank": ("PRank (Crammer and Singer, 2001)", "linear-ranker"),
+    "adarank": ("AdaRank (Xu and Li, 2007)", "linear-ranker"),
+    "cfbrs": ("CFBRS (Ahmad, 2018)", "linear-ranker"),
+    "pkrank": ("PKRank (Suzuki et al., 2018)", "kernel-ranker"),
+    "mcrank": ("McRank (Li et al., 2007)", "tree-ranker"),
+    "igbrt": ("IGBRT (Mohan et al., 2011)", "tree-ranker"),
+    "lambdamart": ("LambdaMART (Wu et al., 2010)", "tree-ranker"),
+    "gbrank": ("GBRank (Zheng et al., 2007)", "tree-ranker"),
+    "rankboost": ("RankBoost (Freund et al., 2003)", "tree-ranker"),
+    "rankboost-plus": ("RankBoost+ (Connamacher et al., 2020)", "tree-ranker"),
+    "sortnet": ("SortNet (Rigutini et al., 2011)", "comparator"),
+}.items():
+    _add(_learner, f"{_citation}, as an orderer", "mean", _decoder, learner=_learner, **_FEATURES)
+# fmt: on
 _BUILT_IN = frozenset(PRESETS)
 
 # Table 5 of the paper.
@@ -71,6 +167,10 @@ def systems() -> dict[str, dict[str, Value]]:
     """All that can be compared, each as a "preset" and changes to it."""
     return {
         **{name: {"preset": name} for name in PRESETS},
-        **{f"ranktxnet-{loss}": {"preset": "ranktxnet", "ranking_loss": loss} for loss in PARTS["ranking_loss"]},
+        **{
+            f"{name}-{loss}": {"preset": name, "ranking_loss": loss}
+            for name in ("ranktxnet", "feature-ranker")
+            for loss in PARTS["ranking_loss"]
+        },
         **{name: {"preset": "berson", **changes} for name, changes in ABLATIONS.items()},
     }

@@ -13,6 +13,7 @@ from .checks import Name, UsageError, UsageTypeError
 from .configuration import BersonConfig
 from .inputs.batching import PADDING
 from .inputs.documents import as_sentences
+from .inputs.entities import find_mentions
 from .inputs.keys import read_key
 from .inputs.list_labels import without_labels
 from .persistence.loading import access_options, hub_options, load_tokenizer, loading
@@ -29,6 +30,7 @@ class BersonProcessor:
     - `sentence_ids` [documents, sentences]: each sentence's rank in an order that depends on its text alone. Identical
       sentences share an id, and padding is -100.
     - `separator_ids` [documents, 0 or 1]: the second separator that RoBERTa and its kin expect inside a pair.
+    - `entities` [documents, sentences, mentions, 3], only for a model that reads them.
     """
 
     def __init__(self, tokenizer: PreTrainedTokenizerBase, config: BersonConfig) -> None:
@@ -94,7 +96,22 @@ class BersonProcessor:
                 "separator_ids": torch.full((len(texts), extra_separators), self.tokenizer.sep_token_id),
             }
         )
+        if self.config.needs("entities"):
+            tensors["entities"] = self._entities(bare, shape[:2])
         return tensors, sum(len(pieces[sentence]) > limit for document in bare for sentence in document)
+
+    def _entities(self, texts: list[list[str]], shape: tuple[int, int]) -> torch.Tensor:
+        tagger = self.config.entity_tagger
+        found = [[find_mentions(_without_surrogates(sentence), tagger) for sentence in text] for text in texts]
+        pieces = self._tokenize({lemma for text in found for mentions in text for lemma, _ in mentions})
+        entities = torch.zeros(*shape, max([1, *(len(one) for text in found for one in text)]), 3, dtype=torch.long)
+        for row, text in enumerate(found):
+            for column, mentions in enumerate(text):
+                cells = [
+                    (int.from_bytes(fingerprint(lemma)[:7]), kind, [*pieces[lemma], 0][0]) for lemma, kind in mentions
+                ]
+                entities[row, column, : len(cells)] = torch.tensor(cells).view(-1, 3)
+        return entities
 
     def _tokenize(self, sentences: set[str]) -> dict[str, list[int]]:
         if not sentences:

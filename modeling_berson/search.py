@@ -18,6 +18,8 @@ _WAYS = 4
 
 def follow(cursor: Cursor, mask: Tensor, orders: Tensor, temperature: float = 1.0) -> Tensor:
     """Log-probabilities [documents, steps, sentences] of the next sentence, at each step along `orders`."""
+    if hasattr(cursor, "logits_along"):
+        return _follow_at_once(cursor.logits_along(orders).float() / temperature, mask, orders)
     unplaced = mask[:, None]
     parents = torch.zeros_like(orders[:, :1])
     steps = []
@@ -28,6 +30,13 @@ def follow(cursor: Cursor, mask: Tensor, orders: Tensor, temperature: float = 1.
             unplaced = unplaced.scatter(2, choices[..., None], False)
         steps.append(_normalise(cursor.next_logits(unplaced).float() / temperature, unplaced, step))
     return torch.cat(steps, dim=1)
+
+
+def _follow_at_once(logits: Tensor, mask: Tensor, orders: Tensor) -> Tensor:
+    """For a cursor that scores all the steps of known orders in one pass, as a transformer can."""
+    places = orders.argsort(1)
+    steps = range(mask.shape[1])
+    return torch.stack([_normalise(logits[:, step], mask & (places >= step), step) for step in steps], dim=1)
 
 
 class TextWalk:

@@ -93,5 +93,11 @@ def test_an_installed_wheel_orders_the_sample_offline(tmp_path):
         return done.stdout
 
     assert run("order", ROOT / "examples/story.txt").splitlines() == STORY
-    for file in ("evaluation/report.html", "drafts/page.html", "checkpoint_multilingual/adapter.safetensors"):
+    for file in (
+        "evaluation/report.html",
+        "drafts/page.html",
+        "server/results.html",
+        "server/page.css",
+        "checkpoint_multilingual/adapter.safetensors",
+    ):
         assert (site / "modeling_berson" / file).exists()

@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import shlex
@@ -22,12 +23,17 @@ def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
     parts = {"albert/albert-base-v2": backbone, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
-    parts |= dict.fromkeys(["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "LANGUAGES", "runs/corpus"], corpus)
+    parts["sentence-transformers/all-MiniLM-L6-v2"] = backbone
+    parts |= dict.fromkeys(
+        ["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "LANGUAGES", "runs/corpus", "runs/long"], corpus
+    )
 
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
-        text = re.sub("(?<!--output-dir )runs/(quick|nips-best|paper|converted|release/\\S*)", checkpoint, text)
+        text = re.sub(
+            "(?<!--output-dir )runs/(quick|nips-best|paper|default|heads|converted|release/\\S*)", checkpoint, text
+        )
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
     return swap
@@ -41,13 +47,21 @@ def test_the_python_examples_run(page, with_tiny_parts):
 
 @pytest.mark.parametrize(
     "command",
-    sorted({line for page in PAGES for block in blocks(page, "sh") for line in re.findall("(?m)^berson .*", block)}),
+    sorted(
+        {
+            line
+            for page in PAGES
+            for block in blocks(page, "sh")
+            for line in re.findall("(?m)^berson (?!serve).*", block)
+        }
+    ),
 )
 def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     if words[0] == "train":
         words += ["--minutes", "0.01"] if "--minutes" in words else ["--max-steps", "1"]
         words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
+        words += ["--belongs-samples", "4", "--place-epochs", "1"] if "heads.yaml" in command else []
         words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
@@ -85,3 +99,11 @@ def test_the_reference_is_current():
 def test_the_readme_shows_its_real_output(capsys):
     exec(blocks(ROOT / "README.md", "python")[0], {})
     assert capsys.readouterr().out == blocks(ROOT / "README.md", "text")[0]
+
+
+def test_the_manual_shows_the_real_chances_of_belonging(capsys):
+    page = ROOT / "docs/ordering.md"
+    exec(next(block for block in blocks(page, "python") if '["belongs"]' in block), {})
+    shown = json.loads(next(block for block in blocks(page, "text") if block.startswith("[")))
+    # Another CPU's precision may round one the other way.
+    assert json.loads(capsys.readouterr().out) == pytest.approx(shown, abs=0.11)

@@ -21,7 +21,7 @@ TRAIN, ORDER = (
 def test_the_manuals_decoder_trains_and_reloads_once_it_is_imported(berson, backbone, corpus, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    Path("chain.py").write_text(MODULE)
+    Path("toy.py").write_text(MODULE)
     assert len(MODULE.splitlines()) < 40
     status, _, err = berson(
         *TRAIN,
@@ -38,16 +38,16 @@ def test_the_manuals_decoder_trains_and_reloads_once_it_is_imported(berson, back
     assert status == 0, err
     assert berson(*ORDER)[0] == 0
 
-    orderer, documents = pipeline("sentence-ordering", model="runs/chain"), staged_documents(10, seed=3)
+    orderer, documents = pipeline("sentence-ordering", model="runs/toy"), staged_documents(10, seed=3)
     assert sum(orderer(document[::-1])["sentences"] == document for document in documents) >= 9
-    assert orderer.model.config.chain_width == 32
-    assert not list(Path("runs/chain").glob("*.py"))
-    assert re.search("a toy from the manual.*import chain", Path("runs/chain/README.md").read_text("utf-8"), re.DOTALL)
+    assert orderer.model.config.toy_width == 32
+    assert not list(Path("runs/toy").glob("*.py"))
+    assert re.search("a toy from the manual.*import toy", Path("runs/toy/README.md").read_text("utf-8"), re.DOTALL)
 
-    del PARTS["decoder_type"]["chain"], sys.modules["chain"]
-    status, _, err = berson("order", ROOT / "examples/story.txt", "--model", "runs/chain")
+    del PARTS["decoder_type"]["toy"], sys.modules["toy"]
+    status, _, err = berson("order", ROOT / "examples/story.txt", "--model", "runs/toy")
     assert status == 2
-    assert "--import chain" in err
+    assert "--import toy" in err
 
 
 def test_a_module_that_is_not_there_is_named(berson):

@@ -10,6 +10,7 @@ from torch.testing import assert_close
 from modeling_berson import (
     BersonConfig,
     BersonForSentenceOrdering,
+    BersonProcessor,
     DataCollatorForSentenceOrdering,
     Decoder,
     ScoreCursor,
@@ -20,11 +21,14 @@ from modeling_berson import (
     register_preset,
 )
 from modeling_berson.parts import PARTS
+from modeling_berson.presets import PRESETS
 
 
 def model_with(slot, name):
-    """The first model that can hold this part, with the paper's parts where they fit."""
-    decoders = [name] if slot == "decoder_type" else ["relational-pointer", *PARTS["decoder_type"]]
+    """A preset that has this part, or else the first model that can hold it, with the paper's parts where they fit."""
+    if preset := next((key for key, one in PRESETS.items() if one.settings.get(slot) == name), None):
+        return build_model(preset=preset)
+    decoders = [name] if slot == "decoder_type" else ["relational-pointer", "ranker", "pairwise"]
     for decoder, encoder in itertools.product(decoders, ["pairs", *PARTS["sentence_encoder_type"]]):
         try:
             model = build_model(**{"decoder_type": decoder, "sentence_encoder_type": encoder, slot: name})
@@ -66,8 +70,22 @@ def test_batch_mates_change_nothing_and_may_have_no_sentence_or_one(orderer):
 
 
 def test_every_weight_has_a_gradient(model, tokenizer):
-    model.train()(**DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY, [], ["rain"]])).loss.backward()
-    for name, weight in model.named_parameters():
+    linked = [
+        "the rain came",
+        "rain and sun",
+        "the sun came out",
+        "late rain",
+        "sun , wet barn",
+        "home barn",
+        "barn rain",
+    ]
+    loss = model.train()(**DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY, linked, [], ["rain"]])).loss
+    trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    assert loss.isfinite()
+    assert loss.requires_grad == bool(trained)
+    if trained:
+        loss.backward()
+    for name, weight in trained.items():
         assert weight.grad is not None, name
         assert weight.grad.isfinite().all(), name
         # A shift of all scores, or of all keys, changes no softmax.
@@ -82,7 +100,7 @@ def test_it_is_the_same_after_saving(orderer, tmp_path):
 def test_a_setting_is_saved_only_by_a_model_whose_part_declares_it():
     assert build_model(preset="pairwise", exact_up_to=3).config.to_dict()["exact_up_to"] == 3
     assert "exact_up_to" not in build_model().config.to_dict()
-    with pytest.raises(ValueError, match="exact_up_to is a setting of the 'pairwise' part"):
+    with pytest.raises(ValueError, match=r"exact_up_to is a setting of the .*'pairwise'.* part"):
         build_model(exact_up_to=3)
 
 
@@ -112,7 +130,7 @@ def test_only_an_encoder_of_pairs_needs_room_for_two_sentences():
 
 
 @pytest.mark.usefixtures("own_registry")
-def test_a_decoder_needs_no_linear_layer(process):
+def test_a_decoder_needs_no_linear_layer(tokenizer):
     @register("norm")
     class Norm(Decoder):
         needs = {"sentences"}
@@ -121,7 +139,8 @@ def test_a_decoder_needs_no_linear_layer(process):
         def forward(self, backbone, vectors):
             return ScoreCursor(self.config.sign * vectors.sentences.norm(dim=-1))
 
-    model, inputs = build_model(decoder_type="norm", sign=-1), process([STORY])
+    model = build_model(decoder_type="norm", sign=-1)
+    inputs = BersonProcessor(tokenizer, model.config)([STORY])
     assert_close(model.order(**inputs).orders, model(**inputs).sentence_vectors.norm(dim=-1).argsort())
     assert not list(model.paragraph_encoder.parameters())
 

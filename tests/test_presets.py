@@ -28,13 +28,14 @@ CLOSE = {"atol": 1e-4, "rtol": 1e-4}
 def test_it_learns_a_story_and_keeps_it_through_saving(system, tokenizer, tmp_path):
     model = build_model(**system).train()
     batch = DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY, STORY[:2], STORY[:1], []])
+    trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
     optimizer = torch.optim.Adam(model.parameters(), lr=2e-3)
-    for _ in range(40):
+    for _ in range(40 if trained else 0):
         optimizer.zero_grad()
         model(**batch).loss.backward()
         optimizer.step()
     # A parameter without a gradient would stop distributed training.
-    assert [name for name, parameter in model.named_parameters() if parameter.grad is None] == []
+    assert [name for name, parameter in trained.items() if parameter.grad is None] == []
     orderer = SentenceOrderingPipeline(model.eval(), tokenizer, dtype="float32")
     orderer.save_pretrained(tmp_path)
     results = pipeline("sentence-ordering", model=str(tmp_path), dtype="float32")(STORY[::-1], top_k=3)
@@ -43,37 +44,12 @@ def test_it_learns_a_story_and_keeps_it_through_saving(system, tokenizer, tmp_pa
 
 
 @every_system
-def test_neither_input_order_nor_batch_mates_change_a_documents_loss(system, process):
+def test_neither_input_order_nor_batch_mates_change_a_documents_loss(system, tokenizer):
     model = build_model(**system)
+    process = BersonProcessor(tokenizer, model.config)
     losses = [model(**process([document]), labels=[range(len(document))]).loss for document in (STORY, STORY[:3])]
     together = model(**process([STORY[::-1], STORY[:3]]), labels=[[3, 2, 1, 0], [0, 1, 2, -100]]).loss
     assert_close(together, sum(losses) / 2, **CLOSE)
-
-
-def softplus(value):
-    return math.log(1 + math.exp(value))
-
-
-# Scores 1, 2, 0 in the true order: margins −1, 1 and 2; grades 4, 2, 0; gains 15, 3, 0; ranks 2, 1, 3.
-TOTAL, SECOND = math.e + math.e**2 + 1, 1 / math.log2(3)
-WORKED = {
-    "pointwise": (9 + 0 + 0) / 3,
-    "ranknet": (softplus(1) + softplus(-1) + softplus(-2)) / 3,
-    "ranksvm": (2 + 0 + 0) / 3,
-    "lambdarank": (12 * (1 - SECOND) * softplus(1) + 15 * (SECOND - 0.5) * softplus(-1) + 3 * 0.5 * softplus(-2))
-    / (15 + 3 * SECOND),
-    "listnet": math.log(TOTAL) - (math.e**4 * 1 + math.e**2 * 2) / (math.e**4 + math.e**2 + 1),
-    "listmle": -math.log(math.e / TOTAL * math.e**2 / (math.e**2 + 1)) / 2,
-}
-
-
-@pytest.mark.parametrize("name", RANKING_LOSSES)
-@pytest.mark.parametrize("padding", [[], [7.0, -3.0]])
-def test_a_ranking_loss_gives_the_worked_example(name, padding):
-    scores = torch.tensor([[1.0, 2.0, 0.0, *padding]], requires_grad=True)
-    loss = PARTS["ranking_loss"][name](None)(scores, torch.arange(scores.shape[1])[None] < 3)
-    assert loss.item() == pytest.approx(WORKED[name], abs=1e-5)
-    assert not torch.autograd.grad(loss, scores)[0][0, 3:].any()
 
 
 @pytest.mark.parametrize("numbers", list(itertools.permutations(range(4))))

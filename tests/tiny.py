@@ -12,13 +12,20 @@ import torch
 from tokenizers import pre_tokenizers
 from transformers import AutoConfig, AutoModel, BertTokenizer, RobertaTokenizer
 
-from modeling_berson import BersonConfig, BersonForSentenceOrdering, list_presets
-from modeling_berson.configuration import preset_settings
+from modeling_berson import BersonConfig, BersonForSentenceOrdering, BersonProcessor, list_presets
+from modeling_berson.configuration import owners, preset_settings
+from modeling_berson.parts import SLOTS, Part
+from modeling_berson.training.examples import RunExamples
 
 FAMILIES = ["bert", "albert", "roberta", "xlm-roberta", "distilbert", "modernbert"]
 PRESETS = ["berson", "berson-shared", "berson-joint"]
 ALL_PRESETS = list_presets()
 HEAD = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 24, "dropout": 0, "max_sentence_length": 24}
+# For the parts that have these settings.
+SMALL = {
+    "word_size": 8, "pair_size": 8, "num_filters": 6, "entity_size": 6, "num_topics": 4, "num_features": 40,
+    "written_words": 30, "entity_tagger": "stop-list",
+}  # fmt: skip
 
 NEEDS_OPENVINO = pytest.mark.skipif(not importlib.util.find_spec("openvino"), reason="needs the int8 extra")
 
@@ -52,6 +59,13 @@ def backbone_config(family="bert", **changes):
         "xlm-roberta": {"type_vocab_size": 1},
         "roberta-prelayernorm": {"type_vocab_size": 1},
         "distilbert": {"hidden_dim": 48, "dropout": 0.0, "attention_dropout": 0.0},
+        "bart": {
+            **dict.fromkeys(
+                ["encoder_layers", "decoder_layers", "encoder_attention_heads", "decoder_attention_heads"], 2
+            ),
+            **{"encoder_ffn_dim": 48, "decoder_ffn_dim": 48, "dropout": 0.0, "init_std": 0.2},
+            **{"bos_token_id": 2, "eos_token_id": 3, "decoder_start_token_id": 3, "forced_eos_token_id": 3},
+        },
         "modernbert": {
             "local_attention": 8,
             "global_attn_every_n_layers": 2,
@@ -82,18 +96,38 @@ def save_backbone(folder, family="bert", **changes):
     return str(folder)
 
 
+def small_settings(preset, **settings):
+    parts = {preset_settings(preset, settings).get(slot) for slot in SLOTS}
+    sizes = {name: size for name, size in SMALL.items() if parts & set(owners(name))}
+    return preset_settings(preset, HEAD | sizes | settings)
+
+
+def teach(model, documents):
+    """Fit the parts that learn without a gradient."""
+    RunExamples(model, BersonProcessor(word_tokenizer(), model.config), documents, [], 0).teach()
+
+
 def build_model(family="bert", preset="berson", **settings):
     """A random model with opinions: its orders are far from equally probable."""
     torch.manual_seed(0)
-    config = BersonConfig(encoder_config=backbone_config(family), **preset_settings(preset, HEAD | settings))
-    model = BersonForSentenceOrdering(config).eval()
+    settings = small_settings(preset, **settings)
+    family = "bart" if settings["sentence_encoder_type"] == "marked" else family
+    model = BersonForSentenceOrdering(BersonConfig(encoder_config=backbone_config(family), **settings)).eval()
     with torch.no_grad():
         for name, parameter in model.named_parameters():
             if not name.startswith("backbone") and name.endswith("bias"):
                 parameter.normal_(std=0.1)
             if name.endswith("scorer.weight"):
                 parameter.mul_(6)
+    if any(part.learn is not Part.learn for part in model.config.parts()):
+        teach(model, [STORY, STORY[:2], STORY[1:], *staged_documents(4)] * 2)
     return model
+
+
+def encode(model, sentences):
+    """The vectors that its decoder is given, in canonical order."""
+    with torch.no_grad():
+        return model.encode(**BersonProcessor(word_tokenizer(), model.config)([sentences])).vectors
 
 
 def staged_documents(count, seed=0):

@@ -13,7 +13,7 @@ from statistics import fmean
 from paths import DEVICE, quiet_workers
 
 from modeling_berson import load_documents, pipeline
-from modeling_berson.drafts.review import MARGIN, Move, best_move
+from modeling_berson.drafts.review import MARGIN, OUTSIDER, Move, judge
 from modeling_berson.hardware import describe_device
 
 
@@ -35,11 +35,14 @@ def main():
         for sound in generator.sample(documents, flags.documents):
             places = [pair for pair in itertools.permutations(range(len(sound)), 2) if abs(pair[0] - pair[1]) > 1]
             spoilt = [sound[index] for index in Move(*generator.choice(places)).order(len(sound))]
-            gains.append([best_move(orderer, text, {}).gain for text in (sound, spoilt)])
+            gains.append([judge(orderer, text, {}) for text in (sound, spoilt)])
     print(f"{describe_device(DEVICE)}, {len(gains)} paragraphs\n\n| margin | sound, flagged | spoilt, flagged |")
     print("| --- " * 3 + "|")
     for margin in flags.margins:
-        sound, spoilt = (fmean(gain >= margin for gain in column) for column in zip(*gains, strict=True))
+        sound, spoilt = (
+            fmean(move.gain >= margin or min(belongs) < OUTSIDER for move, belongs in column)
+            for column in zip(*gains, strict=True)
+        )
         print(f"| {margin:g} | {sound:.1%} | {spoilt:.1%} |")
 
 

@@ -25,7 +25,7 @@ _ACTIVATIONS = {"gelu": "erf", "gelu_new": "tanh", "gelu_pytorch_tanh": "tanh"}
 
 
 def can_run(backbone: PreTrainedModel) -> bool:
-    reader = reader_for(backbone)
+    reader = reader_for(backbone) if isinstance(backbone, PreTrainedModel) else None
     is_known = isinstance(reader, BertReader) and getattr(backbone.config, reader.names.activation) in _ACTIVATIONS
     return is_known and importlib.util.find_spec("openvino") is not None
 
@@ -34,6 +34,8 @@ class Int8Reader(BertReader):
     """A whole layer is one OpenVINO call. Taking turns with PyTorch within it, their threads would fight for cores."""
 
     def __init__(self, backbone: PreTrainedModel) -> None:
+        if not isinstance(backbone, PreTrainedModel):
+            raise UsageError('backend="int8" runs the layers of a backbone, and this model has none. Leave it out.')
         if not isinstance(reader_for(backbone), BertReader):
             raise UsageError(f'backend="int8" cannot run this {backbone.config.model_type} backbone. Leave it out.')
         super().__init__(backbone)

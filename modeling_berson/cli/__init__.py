@@ -24,6 +24,8 @@ _COMMANDS = {
     "evaluate": "measure a model on documents that stand in their true order",
     "train": "train a model, from a recipe or from flags",
     "compare": "train and evaluate several presets, and write the paper's tables",
+    "rank": "train and measure rankers on LETOR-format data",
+    "serve": "run a web page and HTTP routes for a model",
     "push": "upload a checkpoint to the Hugging Face Hub",
 }
 

@@ -14,7 +14,9 @@ def run(argv: list[str]) -> None:
     )
     parser.add_argument("--output-dir", "--output_dir", required=True, type=Path)
     parser.add_argument(
-        "--presets", nargs="+", help="presets, ablations or ranktxnet-LOSS (default: the 18 of the paper's tables)"
+        "--presets",
+        nargs="+",
+        help="`all`, presets, ablations or PRESET-LOSS (default: the 18 of the paper's tables)",
     )
     parser.add_argument("--seeds", "--seed", nargs="+", type=int, default=[42])
     parser.add_argument("--split", default="validation", help="what to evaluate on (default: validation)")

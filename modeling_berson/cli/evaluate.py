@@ -1,17 +1,19 @@
 """`berson evaluate`."""
 
+import argparse
 import json
+from functools import partial
 from pathlib import Path
 
 from ..checks import UsageError
-from ..data.domains import read_domains
+from ..data.domains import pooled, read_domains
 from ..data.records import ReadOptions
+from ..data.results import dumps
 from ..data.sampling import sample
 from ..inputs.documents import Document
 from ..inputs.options import CallOptions
 from .output import check_is_not_input, holding
 from .parsing import Parser, add_critic_flag, add_model_flags, add_reading_flags, count, given_options
-from .rendering import dumps
 from .terminal import harmless
 
 _BY_LENGTH = ["documents", "kendall_tau", "accuracy", "pmr"]
@@ -26,6 +28,11 @@ def run(argv: list[str]) -> None:
     parser.add_argument("--report", metavar="FILE.html", help="also write a page of charts and the worst documents")
     parser.add_argument("--output", metavar="FILE.jsonl", help="also write each document's shuffle, order and metrics")
     parser.add_argument("--predictions", metavar="FILE.jsonl", help="measure these orders in place of a model's")
+    parser.add_argument(
+        "--discrimination",
+        action="store_true",
+        help="measure instead how often the true order outscores each of 20 shuffles",
+    )
     add_reading_flags(parser, "validation")
     add_model_flags(parser)
     add_critic_flag(parser)
@@ -37,9 +44,13 @@ def run(argv: list[str]) -> None:
         raise UsageError("--output is written as JSON Lines. End its name in .jsonl.")
     if flags.predictions and (flags.model or flags.critic):
         raise UsageError("--predictions stands in place of a model. Leave out --model and --critic.")
+    if flags.discrimination and (flags.predictions or flags.output or flags.report or flags.critic):
+        raise UsageError("--discrimination orders nothing. Leave out --predictions, --output, --report and --critic.")
     reading = ReadOptions.of(flags)
     reading.splitting = CallOptions.of(given_options(flags))
-    domains = read_domains(flags.data, flags.split, reading)
+    domains = sample(read_domains(flags.data, flags.split, reading), flags.max_samples, flags.seed)
+    if flags.discrimination:
+        return _discriminate(pooled(domains), flags)
 
     from ..evaluation.outcomes import Outcome, shuffled_cases
     from ..evaluation.predictions import as_record, read_predictions
@@ -48,7 +59,7 @@ def run(argv: list[str]) -> None:
     from ..persistence.loading import public_name
     from .orderer import Orderer
 
-    cases = shuffled_cases(sample(domains, flags.max_samples, flags.seed), flags.seed)
+    cases = shuffled_cases(domains, flags.seed)
     if flags.predictions:
         outcomes, facts = read_predictions(flags.predictions, cases), {"predictions": public_name(flags.predictions)}
     else:
@@ -70,6 +81,17 @@ def run(argv: list[str]) -> None:
         Path(flags.report).write_text(render_report(outcomes, summary, facts), "utf-8", "backslashreplace")
 
 
+def _discriminate(documents: list[list[str]], flags: argparse.Namespace) -> None:
+    from ..evaluation.discrimination import discriminate, summarise_trials
+    from .orderer import Orderer
+
+    orderer = Orderer(flags)
+    outcomes = list(orderer(partial(discriminate, seed=flags.seed), list(map(Document, documents))))
+    if orderer.state.is_main_process:
+        summary = summarise_trials(outcomes, flags.seed)
+        print(json.dumps(summary) if flags.json else _as_text(summary))
+
+
 def _as_text(summary: dict) -> str:
     domains = summary.get("domains", {})
     rows = [["", "all", *domains, "95% interval of all"] if domains else ["", "value", "95% interval"]]
@@ -77,8 +99,9 @@ def _as_text(summary: dict) -> str:
         if not isinstance(value, dict):
             bounds = " to ".join(f"{bound:.4f}" for bound in summary["intervals"].get(name, ()))
             rows.append([name, value, *(domain.get(name, "") for domain in domains.values()), bounds])
-    rows += [[""], ["sentences", *_BY_LENGTH]]
-    rows += [[name, *(figures[key] for key in _BY_LENGTH)] for name, figures in summary["by_length"].items()]
+    if "by_length" in summary:
+        rows += [[""], ["sentences", *_BY_LENGTH]]
+        rows += [[name, *(figures[key] for key in _BY_LENGTH)] for name, figures in summary["by_length"].items()]
     return "\n".join(_row(*row) for row in rows)
 
 

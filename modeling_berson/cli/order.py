@@ -1,11 +1,9 @@
 """`berson order`."""
 
-import dataclasses
 import itertools
 import re
 
 from ..data.records import Record
-from ..inputs.constraints import read_constraints
 from ..inputs.documents import Document
 from ..inputs.options import CallOptions
 from .bulk import bulk_parser, run_bulk
@@ -32,12 +30,7 @@ def run(argv: list[str]) -> None:
             for index, position in ((flags.first, 0), (flags.last, -1))
             if index is not None and count
         ]
-        return dataclasses.replace(
-            document,
-            constraints=read_constraints(
-                [record.fields, *ends, {"fixed": document.exam and document.exam.fixed}], count, record.place
-            ),
-        )
+        return record.constraining(document, *ends)
 
     run_bulk("order", flags, prepare)
 

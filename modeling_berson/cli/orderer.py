@@ -46,13 +46,18 @@ class Orderer:
         )
         self.options = self.pipeline.resolve_options(given_options(flags))
 
-    def __call__(self, task: str, documents: Iterable[Document], done: int = 0) -> Iterator:
+    def __call__(self, task: str | tasks.Task, documents: Iterable[Document], done: int = 0) -> Iterator:
         """A result for each document, in input order. Only the main process reads `documents`."""
         truncation_counts: Counter[str] = Counter()
         stream = self._sharded if self.state.num_processes > 1 else self.pipeline.stream
         pace = {"delay": 2} if sys.stderr.isatty() else {"delay": _LOG_INTERVAL, "mininterval": _LOG_INTERVAL}
         yield from tqdm(
-            stream(getattr(tasks, task), iter(documents), self.options, truncation_counts),
+            stream(
+                getattr(tasks, task) if isinstance(task, str) else task,
+                iter(documents),
+                self.options,
+                truncation_counts,
+            ),
             total=len(documents) if isinstance(documents, list) else None,
             initial=done,
             unit=" documents",

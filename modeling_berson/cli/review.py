@@ -3,11 +3,11 @@
 import sys
 from pathlib import Path
 
+from ..data.results import dumps
 from ..drafts.passages import read_draft
 from ..inputs.options import CallOptions
 from .output import check_is_not_input
 from .parsing import Parser, add_model_flags, given_options
-from .rendering import dumps
 from .terminal import harmless
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..checks import UsageError
+from ..inputs.constraints import read_constraints
 from ..inputs.documents import Document, read_document
 from ..inputs.options import CallOptions
 from ..inputs.splitting import one_line
@@ -36,6 +37,11 @@ class Record:
         given = {"text" if isinstance(self.content, str) else "sentences": self.content}
         document = read_document(self.question or given, self.place, options)
         return Document(list(map(one_line, document.sentences))) if self.is_wrapped else document
+
+    def constraining(self, document: Document, *more: dict) -> Document:
+        """Its document under its own `fixed` and `before`, its exam's, and any others."""
+        sources = [self.fields, *more, {"fixed": document.exam and document.exam.fixed}]
+        return dataclasses.replace(document, constraints=read_constraints(sources, len(document), self.place))
 
     def fields_beside(self, taken: Collection[str]) -> dict[str, Any]:
         """Its fields, with "input_" before each name that is taken."""

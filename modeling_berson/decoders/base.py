@@ -1,16 +1,28 @@
 """From a document's vectors to a distribution over its next sentence, and to a training loss."""
 
+from typing import ClassVar
+
 from torch import Tensor
 from transformers import PreTrainedModel
 
 from ..losses.orders import order_loss
-from ..parts import Cursor, Part, Vectors
+from ..parts import Cursor, Part, Setting, Vectors
+
+EXACT_UP_TO = Setting(14, "The most sentences over whose subsets it looks ahead.", False, least=1, most=20)
+SHARPNESS = Setting(
+    1.0,
+    "Multiplies an order's score, to give the log of its weight. In a flat distribution a beam goes astray.",
+    False,
+    least=0,
+)
 
 
 class Decoder(Part):
     """Scores the next sentence. That is all the search needs, so `top_k`, constraints and `score` come with it."""
 
     slot = "decoder_type"
+    # If not, a step of training is spared the walk along the true order, and gives only its loss.
+    learns_from_steps: ClassVar[bool] = True
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
         raise NotImplementedError

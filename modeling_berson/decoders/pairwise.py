@@ -1,7 +1,5 @@
 """The decoders that learn only which sentence of a pair comes first, and make an order of those verdicts."""
 
-import functools
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,15 +8,33 @@ from transformers import PreTrainedModel
 from ..configuration import BersonConfig
 from ..losses.orders import pair_loss
 from ..parts import Cursor, Setting, Vectors, register
-from .base import Decoder, ScoreCursor, precedence_odds
+from .base import EXACT_UP_TO, SHARPNESS, Decoder, ScoreCursor, precedence_odds
+from .lookahead import ChainCursor, PairSumCursor
 
 
-class _PairDecoder(Decoder):
+class GlobalPairHead(nn.Module):
+    """W tanh(U C_ij) + W1 g_i + W2 g_j, where g is a sentence in its context."""
+
+    def __init__(self, config: BersonConfig) -> None:
+        super().__init__()
+        size = config.width("relations")
+        self.local = nn.Sequential(nn.Linear(size, size), nn.Tanh(), nn.Linear(size, 2))
+        self.ends = nn.Linear(config.hidden_size, 4, bias=False)
+
+    def forward(self, vectors: Vectors) -> Tensor:
+        first, second = self.ends(vectors.in_context).chunk(2, dim=-1)
+        return self.local(vectors.relations) + first[:, :, None] + second[:, None]
+
+
+class PairDecoder(Decoder):
     needs = frozenset({"relations"})
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
-        self.pair_classifier = nn.Linear(config.backbone.hidden_size, 2)
+        self.pair_classifier = self.new_pair_head()
+
+    def new_pair_head(self) -> nn.Module:
+        return nn.Linear(self.config.width("relations"), 2)
 
     @property
     def has_pair_head(self) -> bool:
@@ -35,7 +51,7 @@ class _PairDecoder(Decoder):
 
 
 @register("topological")
-class TopologicalDecoder(_PairDecoder):
+class TopologicalDecoder(PairDecoder):
     """A topological sort of a pair classifier's verdicts.
 
     Its distribution is Plackett-Luce, with neighbours of that order as far apart as the classifier is sure of them.
@@ -44,13 +60,16 @@ class TopologicalDecoder(_PairDecoder):
     citation = "Prabhumoye et al. (2020)"
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
-        all_odds = self.odds(vectors).cpu()
-        scores = torch.zeros(vectors.mask.shape)
-        for row, count in enumerate(vectors.mask.sum(1).tolist()):
-            odds = all_odds[row, :count, :count]
-            order = torch.tensor(topological_order(odds), dtype=torch.long)
-            scores[row, order[1:]] = -odds[order[:-1], order[1:]].cumsum(0)
-        return ScoreCursor(scores.to(vectors.mask.device))
+        return ScoreCursor(topological_scores(self.odds(vectors), vectors.mask))
+
+
+def topological_scores(all_odds: Tensor, mask: Tensor) -> Tensor:
+    all_odds, scores = all_odds.cpu().float(), torch.zeros(mask.shape)
+    for row, count in enumerate(mask.sum(1).tolist()):
+        odds = all_odds[row, :count, :count]
+        order = torch.tensor(topological_order(odds), dtype=torch.long)
+        scores[row, order[1:]] = -odds[order[:-1], order[1:]].cumsum(0)
+    return scores.to(mask.device)
 
 
 def topological_order(odds: Tensor) -> list[int]:
@@ -70,49 +89,42 @@ def topological_order(odds: Tensor) -> list[int]:
 
 
 @register("pairwise")
-class PairwiseDecoder(_PairDecoder):
+class PairwiseDecoder(PairDecoder):
     """An order is as good as the sum of its pairs' log-probabilities.
 
     Its probability is proportional to the exponential of that sum, exactly so up to `exact_up_to` sentences. In a
     longer document, each step weighs only the pairs that it settles.
     """
 
-    settings = {"exact_up_to": Setting(14, "The most sentences over whose subsets it looks ahead.", False, least=1)}
+    settings = {"exact_up_to": EXACT_UP_TO}
     citation = "Chen et al. (2016)"
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
         gains = functional.logsigmoid(self.odds(vectors)) * vectors.pair_mask
-        return _PairwiseCursor(gains, vectors.mask, self.config.exact_up_to)
+        return PairSumCursor(gains, vectors.mask, self.config.exact_up_to)
 
 
-class _PairwiseCursor:
-    def __init__(self, gains: Tensor, mask: Tensor, exact_up_to: int) -> None:
-        self.gains = gains  # [documents, i, j], the log-probability that i precedes j
-        size = min(mask.shape[1], exact_up_to)
-        self.bits = functional.pad(2 ** torch.arange(size, device=mask.device), (0, mask.shape[1] - size))
-        self.futures = _subset_log_weights(gains[:, :size, :size]) * (mask.sum(1, keepdim=True) <= size)
+@register("global-pairwise")
+class GlobalPairwiseDecoder(PairDecoder):
+    """A pair head that also sees the document. An order is as good as the sum of its pairs' probabilities."""
 
-    def next_logits(self, unplaced: Tensor) -> Tensor:
-        left = (unplaced * self.bits).sum(-1, keepdim=True) & ~self.bits
-        return unplaced.float() @ self.gains.mT + self.futures.gather(1, left.flatten(1)).view_as(left)
+    needs = frozenset({"relations", "in_context"})
+    settings = {
+        "summed_pairs": Setting("all", "The pairs of an order that count.", False, choices=["all", "neighbours"]),
+        "exact_up_to": EXACT_UP_TO,
+        "sharpness": SHARPNESS,
+    }
+    citation = "Manku and Paul (2022)"
+    learns_from_steps = False
 
-    def advance(self, parents: Tensor, choices: Tensor) -> None:
-        """The scores depend only on what is unplaced."""
+    def new_pair_head(self) -> nn.Module:
+        return GlobalPairHead(self.config)
 
+    def pair_logits(self, vectors: Vectors) -> Tensor:
+        return self.pair_classifier(vectors)
 
-def _subset_log_weights(gains: Tensor) -> Tensor:
-    """[documents, subsets as bits]: the log of the summed weights of all orders of each subset."""
-    futures = gains.new_zeros(len(gains), 2 ** gains.shape[1])
-    for subsets, members, rests in _subsets_by_size(gains.shape[1], gains.device):
-        firsts = members.float() @ gains.mT + futures[:, rests]
-        futures[:, subsets] = firsts.masked_fill(~members, -torch.inf).logsumexp(-1)
-    return futures
-
-
-@functools.cache
-def _subsets_by_size(size: int, device: torch.device) -> list[tuple[Tensor, Tensor, Tensor]]:
-    """For two members and upwards: the subsets, a mask of their members, and what is left without each member."""
-    subsets, bits = torch.arange(2**size, device=device), 2 ** torch.arange(size, device=device)
-    members = (subsets[:, None] & bits) > 0
-    levels = (members.sum(1) == count for count in range(2, size + 1))
-    return [(subsets[level], members[level], subsets[level, None] & ~bits) for level in levels]
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        gains = self.config.sharpness * self.odds(vectors).sigmoid() * vectors.pair_mask
+        if self.config.summed_pairs == "all":
+            return PairSumCursor(gains, vectors.mask, self.config.exact_up_to)
+        return ChainCursor(torch.zeros_like(gains[:, 0]), gains, vectors.mask, self.config.exact_up_to)

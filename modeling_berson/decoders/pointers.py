@@ -1,15 +1,16 @@
 """The pointer decoders: an LSTM reads the placed sentences, and points at the next."""
 
-from collections.abc import Sequence
-
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from ..configuration import BersonConfig
+from ..losses.base import margins
 from ..losses.orders import pair_loss
 from ..parts import Cursor, Setting, Vectors, register
 from .base import Decoder, precedence_odds
+from .pairwise import GlobalPairHead
+from .pointing import CandidateKeys, PointerCursor
 
 
 @register("pointer")
@@ -28,7 +29,26 @@ class PointerDecoder(Decoder):
         self.scorer = nn.Linear(hidden_size, 1, bias=False)  # g
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
-        return _PointerCursor(self, vectors, [])
+        return self.start(vectors)
+
+    def start(self, vectors: Vectors) -> PointerCursor:
+        return PointerCursor(self, vectors, [CandidateKeys(self.sentence_key, vectors)])
+
+
+@register("bilinear-pointer")
+class BilinearPointerDecoder(Decoder):
+    """A pointer that scores a candidate by x · (W h + b)."""
+
+    needs = frozenset({"sentences", "in_context"})
+    citation = "Logeswaran et al. (2018)"
+
+    def __init__(self, config: BersonConfig) -> None:
+        super().__init__(config)
+        self.lstm = nn.LSTMCell(config.hidden_size, config.hidden_size)
+        self.query = nn.Linear(config.hidden_size, config.hidden_size)
+
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        return _BilinearCursor(self, vectors, [])
 
 
 @register("relational-pointer")
@@ -42,14 +62,31 @@ class RelationalPointerDecoder(Decoder):
         "use_unordered_module": Setting(True, "False is its ablation of Eq. 13."),
         "guide_after": Setting(33, "The pair classifier guides the pointer in a longer document.", False, least=0),
         "guide_weight": Setting(4.0, "Of a candidate's mean log-odds of preceding the unplaced.", False, least=0),
-        "guide_in_training": Setting(True, "Whether it does in training, where it may be learnt away.", False),
+        "guide_pairs": Setting(
+            "unplaced",
+            "With `read`, that mean is over the pairs that were read instead.",
+            False,
+            choices=["unplaced", "read"],
+        ),
+        "place_weight": Setting(
+            0.05,
+            "Of a candidate's estimated place, for each sentence of its text. It needs a `place_size`.",
+            False,
+            least=0,
+        ),
+        "pair_head": Setting(
+            "linear", "Eq. 7, or Manku and Paul's head, which also sees the document.", choices=["linear", "global"]
+        ),
+        "guide_in_training": Setting(True, "Whether these guide in training, where they may be learnt away.", False),
     }
     citation = "Cui et al. (2020)"
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
-        relation_size, hidden_size = config.backbone.hidden_size, config.hidden_size
-        self.pair_classifier = nn.Linear(relation_size, 2)  # W_c
+        relation_size, hidden_size = config.width("relations"), config.hidden_size
+        self.pair_classifier = (
+            GlobalPairHead(config) if config.pair_head == "global" else nn.Linear(relation_size, 2)
+        )  # W_c
         self.lstm = nn.LSTMCell(hidden_size, hidden_size)
         self.query = nn.Linear(hidden_size, hidden_size)  # W_q
         # W_k, split by the part of z(s_c) in Eq. 14 that it multiplies. Being linear, it can be applied to each
@@ -69,7 +106,7 @@ class RelationalPointerDecoder(Decoder):
 
     def pair_logits(self, vectors: Vectors) -> Tensor:
         """Eq. 7, before its softmax."""
-        return self.pair_classifier(vectors.relations)
+        return self.pair_classifier(vectors if self.config.pair_head == "global" else vectors.relations)
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
         pair_logits = self.pair_logits(vectors)
@@ -80,13 +117,24 @@ class RelationalPointerDecoder(Decoder):
             _OrderedModule: self.config.use_ordered_module,
             _UnorderedModule: self.config.use_unordered_module,
         }
-        cursor = _PointerCursor(self, vectors, [module(self, pair_relations) for module in wanted if wanted[module]])
+        modules = [module(self, pair_relations) for module in wanted if wanted[module]]
+        cursor = PointerCursor(self, vectors, [CandidateKeys(self.sentence_key, vectors), *modules])
         config = self.config
-        learns_alone = self.training and torch.is_grad_enabled() and not config.guide_in_training
-        if vectors.mask.shape[1] <= config.guide_after or not self.has_pair_head or learns_alone:
+        if self.training and torch.is_grad_enabled() and not config.guide_in_training:
             return cursor
-        weights = config.guide_weight * (vectors.mask.sum(1) > config.guide_after)
-        return _GuidedCursor(cursor, precedence_odds(pair_logits.detach()) * weights[:, None, None])
+        counts, odds = vectors.mask.sum(1, keepdim=True), None
+        if vectors.mask.shape[1] > config.guide_after and self.has_pair_head:
+            odds = (
+                precedence_odds(pair_logits.detach()) * (config.guide_weight * (counts > config.guide_after))[..., None]
+            )
+            if config.guide_pairs == "read":
+                is_read = vectors.get("compared", vectors.pair_mask)
+                odds = margins((odds * is_read).sum(-1) / is_read.sum(-1).clamp(min=1))
+        if "places" in vectors:
+            # The longer the text, the less the pairs say of where in it a sentence stands.
+            places = margins(vectors.places.detach().float() * config.place_weight * counts)
+            odds = places if odds is None else odds + places
+        return cursor if odds is None else _GuidedCursor(cursor, odds)
 
     def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
         """Eq. 16."""
@@ -135,39 +183,9 @@ class _UnorderedModule:
         self.total = self.total[rows, parents] - self.unplaced_keys[rows, choices]
 
 
-class _PointerCursor:
-    def __init__(
-        self,
-        decoder: PointerDecoder | RelationalPointerDecoder,
-        vectors: Vectors,
-        modules: Sequence[_OrderedModule | _UnorderedModule],
-    ) -> None:
-        self.decoder = decoder
-        self.modules = modules
-        self.sentences = vectors.sentences
-        self.rows = torch.arange(len(self.sentences), device=self.sentences.device)[:, None]
-        self.sentence_keys = decoder.sentence_key(self.sentences)[:, None]
-
-        weights = vectors.mask[..., None]
-        paragraph = (vectors.in_context * weights).sum(1, keepdim=True) / weights.sum(1, keepdim=True).clamp(min=1)
-        self._step(torch.zeros_like(paragraph), paragraph, torch.zeros_like(paragraph))
-
-    def _step(self, sentence: Tensor, hidden: Tensor, cell: Tensor) -> None:
-        state = self.decoder.lstm(sentence.flatten(0, 1), (hidden.flatten(0, 1), cell.flatten(0, 1)))
-        self.hidden, self.cell = (part.view_as(hidden) for part in state)
-
+class _BilinearCursor(PointerCursor):
     def next_logits(self, unplaced: Tensor) -> Tensor:
-        """Eq. 10."""
-        total = self.decoder.query(self.hidden)[:, :, None] + self.sentence_keys
-        for module in self.modules:
-            total = total + module.keys(unplaced)
-        return self.decoder.scorer(torch.tanh(total))[..., 0]
-
-    def advance(self, parents: Tensor, choices: Tensor) -> None:
-        for module in self.modules:
-            module.advance(self.rows, parents, choices)
-        parent = (self.rows, parents)
-        self._step(self.sentences[self.rows, choices], self.hidden[parent], self.cell[parent])
+        return self.decoder.query(self.hidden) @ self.sentences.mT
 
 
 class _GuidedCursor:

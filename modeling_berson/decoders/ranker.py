@@ -1,13 +1,20 @@
-"""The decoder that gives each sentence a score and sorts by it."""
+"""The decoders that give each sentence a score and sort by it."""
 
+from typing import cast
+
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
 
 from ..configuration import BersonConfig
 from ..losses import RankingLoss
-from ..parts import PARTS, Cursor, Setting, Vectors, register
+from ..parts import PARTS, Cursor, Setting, Vectors, mean_over, register
 from .base import Decoder, ScoreCursor
+
+_RANKING_LOSS = Setting("listmle", "What trains a ranker.", False, choices=PARTS[RankingLoss.slot])
+FACTORS = 32
+_PENALTY = 1e-4
 
 
 @register("ranker")
@@ -15,12 +22,12 @@ class RankingDecoder(Decoder):
     """A feed-forward network scores each sentence in its context, and the distribution is Plackett-Luce."""
 
     needs = frozenset({"in_context"})
-    settings = {"ranking_loss": Setting("listmle", "What trains a ranker.", False, choices=PARTS[RankingLoss.slot])}
+    settings = {"ranking_loss": _RANKING_LOSS}
     citation = "Kumar et al. (2020)"
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
-        self.hidden = nn.Linear(config.hidden_size, config.hidden_size)
+        self.hidden = nn.Linear(config.width("in_context"), config.hidden_size)
         self.scorer = nn.Linear(config.hidden_size, 1)
         self.ranking_loss = PARTS[RankingLoss.slot][config.ranking_loss](config)
 
@@ -32,3 +39,43 @@ class RankingDecoder(Decoder):
 
     def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
         return self.ranking_loss(self.scores(vectors).gather(1, truth), vectors.mask) * (vectors.mask.sum(1) > 1)
+
+
+class Factors(nn.Module):
+    """s = (U mean x) · (V x): a query's mean features stand in for a user's id."""
+
+    def __init__(self, size: int, rank: int) -> None:
+        super().__init__()
+        self.query, self.item = nn.Linear(size, rank), nn.Linear(size, rank, bias=False)
+
+    def factors(self, features: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        return self.query(mean_over(features, mask))[:, None].float(), self.item(features).float()
+
+    def forward(self, features: Tensor, mask: Tensor) -> Tensor:
+        return torch.mul(*self.factors(features, mask)).sum(-1)
+
+    def penalty(self) -> Tensor:
+        return _PENALTY * (self.query.weight.square().sum() + self.item.weight.square().sum())
+
+
+@register("factorised")
+class FactorisedDecoder(Decoder):
+    """A sentence's score is the product of its factors and its document's, under an L2 penalty."""
+
+    needs = frozenset({"in_context"})
+    settings = {"ranking_loss": _RANKING_LOSS, "num_factors": Setting(FACTORS, "The rank of that product.", least=1)}
+    citation = "Rendle et al. (2009)"
+
+    def __init__(self, config: BersonConfig) -> None:
+        super().__init__(config)
+        self.scorer = Factors(config.width("in_context"), config.num_factors)
+        self.ranking_loss = cast(RankingLoss, PARTS[RankingLoss.slot][config.ranking_loss](config))
+
+    def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
+        return ScoreCursor(self.scorer(vectors.in_context, vectors.mask))
+
+    def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
+        factors = self.scorer.factors(vectors.in_context.take_along_dim(truth[..., None], dim=1), vectors.mask)
+        return (self.ranking_loss.of_factors(*factors, vectors.mask) + self.scorer.penalty()) * (
+            vectors.mask.sum(1) > 1
+        )

@@ -1,6 +1,5 @@
 """What is judged of a draft. Code, tables, headings, quotations, front matter and bullet lists are left alone."""
 
-import importlib
 import itertools
 import re
 import zipfile
@@ -10,7 +9,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..checks import UsageError, UsageTypeError
+from ..checks import UsageError, UsageTypeError, import_extra
 from ..data.text import MOST_CHARACTERS, TextFile, check_size, joined
 from ..inputs.splitting import split_text
 
@@ -49,10 +48,7 @@ def read_draft(draft: object, language: str, encoding: str | None = None) -> lis
 
 
 def _library(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise UsageError('Reviewing this draft needs the `review` extra: pip install ".[review]".') from None
+    return import_extra(name, "review", "Reviewing this draft")
 
 
 def _from_markdown(text: str, language: str) -> Iterator[Passage]:

@@ -35,6 +35,13 @@ def interval(values: numpy.ndarray) -> Interval:
     return float(low), float(high)
 
 
+def mean_interval(earned: numpy.ndarray, possible: numpy.ndarray, seed: int) -> Interval:
+    """Of one sum over another, when the documents that they run over are resampled."""
+    generator = numpy.random.default_rng(seed % 2**32)
+    draws = numpy.array([numpy.ones(len(earned)), *(_draw(generator, len(earned)) for _ in range(_RESAMPLES))])
+    return interval(draws @ earned / (draws @ possible))
+
+
 def _draw(generator: numpy.random.Generator, count: int) -> numpy.ndarray:
     """How often each of `count` items is drawn."""
     return numpy.bincount(generator.integers(count, size=count), minlength=count)

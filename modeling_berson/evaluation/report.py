@@ -4,10 +4,9 @@ from collections import Counter
 from pathlib import Path
 from statistics import fmean
 
-from jinja2 import Environment, StrictUndefined
-
 from .metrics import pairs_in_order
 from .outcomes import Outcome, by_score, has_scores
+from .templates import template
 
 _WORST = 10
 # Later positions share the last row and column of the heat map.
@@ -31,8 +30,6 @@ _MEANINGS = {
 
 def render_report(outcomes: list[Outcome], summary: dict, facts: dict) -> str:
     """`facts` say what was evaluated, by their labels."""
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     calibration = [
         {
             "score": fmean(one.score for one in members),
@@ -43,7 +40,7 @@ def render_report(outcomes: list[Outcome], summary: dict, facts: dict) -> str:
     ]
     wrong = [outcome for outcome in outcomes if not outcome.is_perfect]
     worst = sorted(wrong, key=lambda outcome: (pairs_in_order(outcome.ranks), -outcome.score))[:_WORST]
-    return template.render(
+    return template(Path(__file__).with_name("report.html")).render(
         facts=facts,
         meanings=_MEANINGS,
         summary=summary,

@@ -20,7 +20,12 @@ _PAPER = {
         "bert-pair-pd": "67.65 / 32.89 / 0.81",
         "bert-sen-pd": "64.36 / 31.30 / 0.79",
         "b-tsort": "61.48 / 32.59 / 0.81",
-        "ranktxnet": "– / 24.13 / 0.75",  # noqa: RUF001
+        "ranktxnet": "– / 24.13 / 0.75",
+        "attordernet": "56.09 / – / 0.72",
+        "gong-lstm": "50.87 / – / 0.67",
+        "v-lstm": "51.55 / – / 0.72",
+        "se-graph": "57.27 / – / 0.75",
+        "tgcm": "59.43 / 31.44 / 0.75",
     },
     "displacement": {"berson": "91.98 / 96.84 / 99.29", "b-tsort": "87.59 / 95.59 / 98.11"},
     "long": {
@@ -37,6 +42,7 @@ class Trial:
 
     runs: list[list[list[int]]]  # [seeds, documents], the true position of each sentence in the predicted order
     documents_per_second: float
+    training_seconds: float | None = None
 
 
 def comparison_tables(trials: dict[str, Trial], seed: int, *, is_nips_test: bool) -> str:
@@ -46,7 +52,10 @@ def comparison_tables(trials: dict[str, Trial], seed: int, *, is_nips_test: bool
     whole = {name: resample(trial.runs, seed, number) for number, (name, trial) in enumerate(trials.items())}
     systems = {name: whole[name] for name in trials if name not in ABLATIONS}
     speeds = {name: f"{trial.documents_per_second:.3g}" for name, trial in trials.items()}
-    main = {"documents/s": speeds} | _beside(paper.get("main"))
+    spent = {
+        name: f"{one.training_seconds / 60:.1f}" for name, one in trials.items() if one.training_seconds is not None
+    }
+    main = ({"minutes of training": spent} if spent else {}) | {"documents/s": speeds} | _beside(paper.get("main"))
     sections = {"Main metrics (Table 4)": _table(systems, [*_MAIN, "accuracy"], main)}
     if ablated := {name: whole[name] for name in trials if name in ABLATIONS}:
         intact = {name: whole[name] for name in trials if name == "berson"}

@@ -30,7 +30,10 @@ class Ordering(TypedDict):
 
 
 class OrderScore(TypedDict):
-    """`steps[k]` is sentence k's probability given those before it, and `weakest` the k with the lowest."""
+    """`steps[k]` is sentence k's probability given those before it, and `weakest` the k with the lowest.
+
+    `belongs[k]` is the probability that sentence k is from this text at all. It is None unless the model has learnt it.
+    """
 
     sentences: list[str]
     score: float
@@ -38,6 +41,7 @@ class OrderScore(TypedDict):
     steps: list[float]
     coherence: float
     weakest: int | None
+    belongs: list[float] | None
     alternatives: NotRequired[list[Ordering]]
 
 
@@ -82,7 +86,9 @@ def score(
     encoded = _encode_each_set_once(model, documents, tensors, options, reads_neighbours)
     as_given = torch.arange(ids.shape[1], device=ids.device).expand(len(ids), 1, -1)
     steps = _checked(encoded.steps(as_given))[:, 0].tolist()
-    results = [_order_score(document.sentences, logs) for document, logs in zip(documents, steps, strict=True)]
+    chances = encoded.belongs()
+    rows = zip(documents, steps, [None] * len(documents) if chances is None else chances.tolist(), strict=True)
+    results = [_order_score(document.sentences, logs, belongs) for document, logs, belongs in rows]
     if options.top_k:
         if any(reads_neighbours):
             # The best orders must not depend on the given one.
@@ -168,7 +174,7 @@ def _pairwise(documents: list[Document], encoded: Encoded) -> list[list[list[flo
     return [[[None if math.isnan(chance) else chance for chance in row] for row in table] for table in tables]
 
 
-def _order_score(sentences: list[str], logs: list[float]) -> OrderScore:
+def _order_score(sentences: list[str], logs: list[float], belongs: list[float] | None) -> OrderScore:
     logs = logs[: len(sentences)]
     choices = [step for step in range(len(sentences)) if len(set(sentences[step:])) > 1]
     return {
@@ -178,6 +184,7 @@ def _order_score(sentences: list[str], logs: list[float]) -> OrderScore:
         "steps": list(map(math.exp, logs)),
         "coherence": math.exp(fmean(logs[step] for step in choices)) if choices else 1.0,
         "weakest": min(choices, key=logs.__getitem__, default=None),
+        "belongs": belongs and belongs[: len(sentences)],
     }
 
 

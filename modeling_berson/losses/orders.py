@@ -1,5 +1,6 @@
-"""The two terms of Eq. 16."""
+"""The two terms of Eq. 16, and their like."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,3 +19,15 @@ def pair_loss(mask: Tensor, truth: Tensor, pair_logits: Tensor) -> Tensor:
     is_after = (places[:, :, None] > places[:, None, :]).long()
     losses = functional.cross_entropy(pair_logits.float().movedim(-1, 1), is_after, reduction="none")
     return mean_where(losses, pair_mask(mask))
+
+
+def gaps(truth: Tensor) -> Tensor:
+    """[documents, i, j], by how many places j follows i."""
+    places = truth.argsort(1)
+    return places[:, None] - places[:, :, None]
+
+
+def balanced_loss(odds: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
+    """The cross-entropy that is expected when as many negatives are sampled as there are positives."""
+    losses = functional.softplus(torch.where(labels, -odds, odds).float())
+    return (mean_where(losses, labels & mask) + mean_where(losses, ~labels & mask)) / 2

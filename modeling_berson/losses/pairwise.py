@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..parts import pair_mask, register
-from .base import NEVER, RankingLoss, grades, mean_where
+from ..parts import register
+from .base import NEVER, Labels, RankingLoss, margins, mean_where
 
 
 @register("ranknet")
@@ -14,8 +14,8 @@ class RankNet(RankingLoss):
 
     citation = "Burges et al. (2005)"
 
-    def forward(self, scores: Tensor, mask: Tensor) -> Tensor:
-        return mean_where(functional.softplus(-_margins(scores)), pair_mask(mask).triu())
+    def graded(self, scores: Tensor, labels: Labels) -> Tensor:
+        return mean_where(functional.softplus(-margins(scores)), labels.pairs)
 
 
 @register("ranksvm")
@@ -24,8 +24,18 @@ class RankSvm(RankingLoss):
 
     citation = "Joachims (2002)"
 
-    def forward(self, scores: Tensor, mask: Tensor) -> Tensor:
-        return mean_where(functional.relu(1 - _margins(scores)), pair_mask(mask).triu())
+    def graded(self, scores: Tensor, labels: Labels) -> Tensor:
+        return mean_where(functional.relu(1 - margins(scores)), labels.pairs)
+
+
+@register("frank")
+class Fidelity(RankingLoss):
+    """The mean of 1 − √sigmoid(margin), to which no pair adds more than 1."""
+
+    citation = "Tsai et al. (2007)"
+
+    def graded(self, scores: Tensor, labels: Labels) -> Tensor:
+        return mean_where(1 - (functional.logsigmoid(margins(scores)) / 2).exp(), labels.pairs)
 
 
 @register("lambdarank")
@@ -34,15 +44,24 @@ class LambdaRank(RankingLoss):
 
     citation = "Burges et al. (2006)"
 
-    def forward(self, scores: Tensor, mask: Tensor) -> Tensor:
-        gains = (2 ** grades(mask) - 1) * mask
-        discounts = 1 / torch.log2(torch.arange(mask.shape[1], device=mask.device) + 2)
+    def graded(self, scores: Tensor, labels: Labels) -> Tensor:
         # Without a tie-break by position, which here is the true one.
-        ranks = (_margins(scores.masked_fill(~mask, NEVER)) < 0).sum(-1)
-        ideal = (gains * discounts).sum(1).clamp(min=1)
-        changes = (_margins(gains) * _margins(discounts[ranks])).abs() / ideal[:, None, None]
-        return (changes * functional.softplus(-_margins(scores)) * pair_mask(mask).triu()).sum((1, 2))
+        ranks = (margins(scores.masked_fill(~labels.mask, NEVER)) < 0).sum(-1)
+        changes = (margins(labels.shares) * margins(labels.discounts[ranks])).abs()
+        return (changes * functional.softplus(-margins(scores)) * labels.pairs).sum((1, 2))
 
 
-def _margins(values: Tensor) -> Tensor:
-    return values[:, :, None] - values[:, None, :]
+@register("structrank")
+class StructRank(RankingLoss):
+    """The mean of log(1 + exp(−m) + exp(−m′)), over the margins of each two pairs that share a sentence."""
+
+    citation = "Huang and Frey (2008)"
+
+    def graded(self, scores: Tensor, labels: Labels) -> Tensor:
+        is_pair = labels.pairs | labels.pairs.mT
+        errors = -margins(scores) * margins(labels.grades).sign()
+        losses = torch.logaddexp(functional.softplus(errors)[..., None], errors[..., None, :])
+        # A query with one pair has that pair's logistic loss.
+        triples = (is_pair[..., None] & is_pair[..., None, :]).triu(1)
+        alone = mean_where(functional.softplus(errors), is_pair)
+        return mean_where(losses, triples).where(triples.flatten(1).any(1), alone)

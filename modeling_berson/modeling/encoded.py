@@ -69,6 +69,11 @@ class Encoded:
         is_known = self.vectors.get("compared", self.vectors.pair_mask)
         return renumber_pairs(chances.masked_fill(~is_known.cpu(), torch.nan), self.canonical_indices.cpu())
 
+    def belongs(self) -> Tensor | None:
+        """[documents, sentences]: the probability that each is from its text at all, if the model has learnt that."""
+        odds = self.vectors.get("belongs")
+        return None if odds is None else odds.gather(1, self.canonical_indices).sigmoid()
+
     def _with_copies_ranked(self, constraints: Sequence[Constraints | None]) -> Tensor:
         """`input_indices`, where a sentence's copies follow their rules. By input order, a narrow beam would tell."""
         indices = self.input_indices.clone()
@@ -80,12 +85,17 @@ class Encoded:
 
     def _follow(self, truth: Tensor) -> dict[str, Tensor]:
         model, vectors = self.model, self.vectors
-        steps = follow(model.decoder(model.backbone, vectors), vectors.mask, truth, model.config.step_temperature)
+        if is_walked := model.decoder.learns_from_steps or not model.training:
+            steps = follow(model.decoder(model.backbone, vectors), vectors.mask, truth, model.config.step_temperature)
+        else:
+            steps = torch.zeros(*truth.shape, truth.shape[1], device=truth.device)
         parts = model.sentence_encoder, model.paragraph_encoder, model.decoder
         loss = torch.stack([part.loss(vectors, truth, steps) for part in parts]).sum(0).mean()
         if model.training and truth.shape[1] < 3:
             # Short documents leave some weights unused, yet other processes wait for their gradients.
             loss = loss + sum(parameter.flatten()[0] for parameter in model.parameters()) * 0
+        if not is_walked:
+            return {"loss": loss}
         return {
             "loss": loss,
             "log_probability": steps.gather(2, truth[..., None]).sum((1, 2)),

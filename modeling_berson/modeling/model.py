@@ -2,10 +2,12 @@
 
 import itertools
 import os
+from functools import partial
+from typing import Self, cast
 
 import torch
 from torch import Tensor, nn
-from transformers import AutoConfig, AutoModel, PreTrainedModel
+from transformers import AutoConfig, PreTrainedModel
 from transformers import initialization as init
 
 from ..backbones.readers import UNSUPPORTED
@@ -16,7 +18,7 @@ from ..inputs.batching import PADDING
 from ..inputs.options import AUTO, MOST_BEAMS, CallOptions
 from ..paragraph_encoders import ParagraphEncoder
 from ..parts import Partners, Sentences, Value, Vectors
-from ..persistence.loading import load_backbone, loading, public_name
+from ..persistence.loading import load_backbone, load_tokenizer, loading, public_name
 from ..persistence.pretrained import BersonPreTrainedModel
 from ..sentence_encoders import SentenceEncoder
 from .encoded import Encoded, canonical_order, full_precision, renumber_pairs
@@ -35,7 +37,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
 
     def __init__(self, config: BersonConfig, backbone: PreTrainedModel | None = None) -> None:
         super().__init__(config)
-        self.backbone = backbone or AutoModel.from_config(config.encoder_config)
+        self.backbone: PreTrainedModel = backbone or _sentence_encoder(config).new_backbone(config)
         if getattr(self.backbone, "pooler", None) is not None:
             # Never used, and a parameter without a gradient stops distributed training.
             self.backbone.pooler = None
@@ -76,9 +78,16 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         backbone = load_backbone(encoder, encoder_config)
         backbone.config.name_or_path = public_name(encoder)
         config.encoder_config = backbone.config
+        backbone = _sentence_encoder(config).backbone_from(config, backbone, partial(load_tokenizer, encoder))
         model = cls(config, backbone).eval()
         model.origin = {"name": encoder}
         return model
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if not self.sentence_encoder.trains_backbone:
+            self.backbone.requires_grad_(False).eval()
+        return self
 
     def get_input_embeddings(self) -> nn.Module:
         return self.backbone.get_input_embeddings()
@@ -108,6 +117,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         separator_ids: Tensor,
         labels: Tensor | None = None,
         sentences: object = None,
+        entities: Tensor | None = None,
     ) -> SentenceOrderingOutput:
         """Encode the documents and, given their true orders, score those.
 
@@ -116,11 +126,12 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
             sentences: Ignored. `Trainer` drops the columns that `forward` does not name, and the collator needs this.
         """
         if self.training and torch.is_grad_enabled():
-            # Both describe the weights as they were loaded, whatever loop is now training them.
+            # These describe the weights as they were loaded, whatever loop is now training them.
             self.config.step_temperature, self.card = 1.0, None
+            self.sentence_encoder.outdate()
         num_beams = None if self.training else self.config.eval_num_beams
         partners = AUTO if num_beams else self.sentence_encoder.max_partners
-        encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=partners)
+        encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, entities, max_partners=partners)
         output = encoded.score(labels)
         if num_beams:
             output["orders"] = encoded.search(num_beams).orders
@@ -133,6 +144,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         attention_mask: Tensor,
         sentence_ids: Tensor,
         separator_ids: Tensor,
+        entities: Tensor | None = None,
         *,
         num_beams: int = 16,
         top_k: int | None = None,
@@ -147,7 +159,9 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         num_beams = check_count("num_beams", num_beams, most=MOST_BEAMS)
         top_k = None if top_k is None else check_count("top_k", top_k, most=MOST_BEAMS)
         max_partners = CallOptions(max_partners=max_partners).max_partners
-        encoded = self.encode(input_ids, attention_mask, sentence_ids, separator_ids, max_partners=max_partners)
+        encoded = self.encode(
+            input_ids, attention_mask, sentence_ids, separator_ids, entities, max_partners=max_partners
+        )
         return encoded.search(num_beams, top_k)
 
     def encode(
@@ -156,6 +170,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         attention_mask: Tensor,
         sentence_ids: Tensor,
         separator_ids: Tensor,
+        entities: Tensor | None = None,
         *,
         max_partners: int | str | None = AUTO,
         required_pairs: Tensor | None = None,
@@ -168,8 +183,22 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         if required_pairs is not None:
             required_pairs = renumber_pairs(required_pairs, canonical_order(sentence_ids).cpu())
         sentences = self.canonical_sentences(input_ids, attention_mask, sentence_ids, separator_ids)
-        partners = Partners(max_partners, self._rough_order, required_pairs)
-        return Encoded(self, self._in_context(self.sentence_encoder(self.backbone, sentences, partners)), sentence_ids)
+        named = self._named(entities, sentence_ids)
+        partners = Partners(max_partners, partial(self._rough_order, named=named), required_pairs)
+        return Encoded(
+            self, self._in_context(self.sentence_encoder(self.backbone, sentences, partners), named), sentence_ids
+        )
+
+    def _named(self, entities: Tensor | None, sentence_ids: Tensor) -> dict[str, Tensor]:
+        """The fields that come from the processor, in canonical order."""
+        if not self.config.needs("entities"):
+            return {}
+        if entities is None:
+            raise UsageError("This model reads entities. Pass all that its BersonProcessor gives: model(**inputs).")
+        entities = entities.take_along_dim(canonical_order(sentence_ids)[..., None, None], dim=1)
+        if not self.config.needs("entity_words"):
+            return {"entities": entities}
+        return {"entities": entities, "entity_words": self.get_input_embeddings()(entities[..., 2])}
 
     def canonical_sentences(
         self, input_ids: Tensor, attention_mask: Tensor, sentence_ids: Tensor, separator_ids: Tensor
@@ -188,17 +217,21 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         weights = itertools.chain(self.decoder.parameters(), attributes, self.paragraph_encoder.parameters())
         return next((weight.dtype for weight in weights if _is_float(weight)), torch.float32)
 
-    def _in_context(self, vectors: Vectors) -> Vectors:
-        dtype = self._upper_dtype()
+    def _in_context(self, vectors: Vectors, named: dict[str, Tensor]) -> Vectors:
+        vectors, dtype = vectors.adding(**named), self._upper_dtype()
         with full_precision(vectors.mask.device):
             cast = {name: field.to(dtype) for name, field in vectors.items() if _is_float(field)}
             return self.paragraph_encoder(vectors.adding(**cast))
 
     @torch.no_grad()
-    def _rough_order(self, vectors: Vectors) -> Tensor:
+    def _rough_order(self, vectors: Vectors, named: dict[str, Tensor]) -> Tensor:
         numbers = torch.arange(vectors.mask.shape[1], device=vectors.mask.device).expand_as(vectors.mask)
-        found = Encoded(self, self._in_context(vectors), numbers).search(num_beams=1)
+        found = Encoded(self, self._in_context(vectors, named), numbers).search(num_beams=1)
         return found["orders"].where(vectors.mask, numbers)
+
+
+def _sentence_encoder(config: BersonConfig) -> type[SentenceEncoder]:
+    return cast(type[SentenceEncoder], config.parts()[0])
 
 
 def _is_float(value: object) -> bool:

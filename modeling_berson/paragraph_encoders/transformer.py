@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from ..checks import UsageError
 from ..configuration import BersonConfig
-from ..parts import Setting, Vectors, register
+from ..parts import ATTENTION_HEADS, DROPOUT, PARAGRAPH_LAYERS, Setting, Vectors, check_heads, register
 from .base import ParagraphEncoder
 
 
@@ -32,10 +32,10 @@ class TransformerEncoder(ParagraphEncoder):
     needs = frozenset({"sentences"})
     gives = frozenset({"in_context"})
     settings = {
-        "num_paragraph_layers": Setting(2, "Self-attention layers in the paragraph encoder.", least=0),
-        "num_attention_heads": Setting(8, "Heads in each of them.", least=1),
-        "intermediate_size": Setting(2048, "The width of their feed-forward networks.", least=1),
-        "dropout": Setting(0.1, "Dropout in them.", False, least=0),
+        "num_paragraph_layers": PARAGRAPH_LAYERS,
+        "num_attention_heads": ATTENTION_HEADS,
+        "intermediate_size": Setting(2048, "The width of a transformer's feed-forward networks.", least=1),
+        "dropout": DROPOUT,
         "unread_pairs": Setting(
             "sampled",
             "What stands for a pair that was not read: a mean over arbitrary pairs, or a prediction from the context.",
@@ -52,17 +52,11 @@ class TransformerEncoder(ParagraphEncoder):
             for _ in range(config.num_paragraph_layers)
         )
         is_learnt = config.unread_pairs == "learnt"
-        self.estimate = RelationEstimate(config.backbone.hidden_size, config.hidden_size) if is_learnt else None
+        self.estimate = RelationEstimate(config.width("relations"), config.hidden_size) if is_learnt else None
 
     @classmethod
     def prepare(cls, config: BersonConfig) -> None:
-        if config.hidden_size % config.num_attention_heads:
-            raise UsageError(
-                f"hidden_size ({config.hidden_size}) must be a multiple of num_attention_heads "
-                f"({config.num_attention_heads}). Change either."
-            )
-        if config.dropout > 1:
-            raise UsageError(f"dropout must be from 0 to 1, not {config.dropout}.")
+        check_heads(config)
         if config.unread_pairs == "learnt" and not (
             config.needs("relations") and getattr(config, "max_partners", None)
         ):
@@ -72,10 +66,9 @@ class TransformerEncoder(ParagraphEncoder):
             )
 
     def forward(self, vectors: Vectors) -> Vectors:
-        # An empty document attends to its padding, since a softmax over nothing is NaN.
-        states, hidden = vectors.sentences, ~vectors.mask & vectors.mask.any(1, keepdim=True)
+        states = vectors.sentences
         for layer in self.layers:
-            states = layer(states, src_key_padding_mask=hidden)
+            states = layer(states, src_key_padding_mask=vectors.padding)
         if self.estimate is not None and "compared" in vectors:
             estimated = torch.where(vectors.compared[..., None], vectors.relations, self.estimate(states))
             vectors = vectors.adding(relations=estimated)

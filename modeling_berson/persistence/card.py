@@ -23,7 +23,8 @@ _TEMPLATE = """---
 
 Puts shuffled sentences back in order. It is
 {%- if preset %} {{ citation }}, the preset `{{ preset }}`,{% else %} a system of its own{% endif %}
-{%- if changes %} with {{ changes | join(", ") }},{% endif %} on a backbone of type `{{ backbone }}`:
+{%- if changes %} with {{ changes | join(", ") }},{% endif %}
+{%- if backbone %} on a backbone of type `{{ backbone }}`{% else %} with no pretrained layers{% endif %}:
 {{ "%.1f" % (parameters / 1e6) }}M parameters in {{ dtype }}. It reads {{ length }} word pieces of a sentence.
 {%- if credits %} Its parts are {{ credits | join(", ") }}.{% endif %}
 
@@ -69,7 +70,7 @@ def render_card(model: PreTrainedModel, name: str, sections: dict[str, str], use
         changes=[f"`{key}={value}`" for key, value in config.settings().items() if key in own and value != usual[key]],
         credits=[] if preset else [f"`{part.__name__}` ({part.citation or 'uncited'})" for part in config.parts()],
         modules=getattr(config, "part_modules", []),
-        backbone=config.backbone.model_type,
+        backbone=isinstance(model.backbone, PreTrainedModel) and config.backbone.model_type,
         parameters=model.num_parameters(),
         dtype=str(model.dtype).removeprefix("torch."),
         length=config.max_sentence_length,

@@ -18,6 +18,30 @@ _REMOTE_CODE = {
         "sentence-ordering": {"impl": f"{_ENTRY}.SentenceOrderingPipeline", "pt": ["AutoModel"], "type": "text"}
     },
 }
+HANDLER_NAME = "handler.py"
+_HANDLER = '''"""What Hugging Face's Inference Endpoints call."""
+
+from transformers import pipeline
+
+# A request may not lift the limits on a document's size.
+PARAMETERS = {"top_k", "num_beams", "fixed", "before", "return_pairwise", "language", "unit"}
+
+
+class EndpointHandler:
+    def __init__(self, path=""):
+        self.orderer = pipeline("sentence-ordering", model=str(path or "."), trust_remote_code=True)
+
+    def __call__(self, data):
+        """The parameter `task` is "order", "score", or "insert" with a `new` sentence."""
+        parameters = dict(data.get("parameters") or {})
+        task = parameters.pop("task", "order")
+        arguments = [parameters.pop("new", None)] if task == "insert" else []
+        if "inputs" not in data or task not in ("order", "score", "insert") or parameters.keys() - PARAMETERS:
+            known = ", ".join(sorted(PARAMETERS))
+            raise ValueError(f'Send "inputs", and "parameters" with a task (order, score, insert) or any of: {known}.')
+        call = self.orderer if task == "order" else getattr(self.orderer, task)
+        return call(data["inputs"], *arguments, **parameters)
+'''
 
 
 def add_code(folder: Path) -> None:
@@ -25,7 +49,7 @@ def add_code(folder: Path) -> None:
     here = Path(__file__)
     # As remote code, these modules are flat already.
     sources = _reached(here.parent, _ENTRY) if here.name.startswith(PREFIX) else _reached(here.parents[1], "remote")
-    for name, source in sources.items():
+    for name, source in (sources | {HANDLER_NAME: _HANDLER}).items():
         (folder / name).write_text(source, encoding="utf-8")
     config = folder / "config.json"
     config.write_text(json.dumps(json.loads(config.read_bytes()) | _REMOTE_CODE, indent=2, sort_keys=True) + "\n")

@@ -14,7 +14,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..checks import UsageError, refusals
 from .card import CARD_NAME, render_card
-from .flattening import PREFIX
+from .flattening import HANDLER_NAME, PREFIX
 
 _OURS = re.compile(
     rf"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?|{PREFIX}\w+\.py|(added_tokens|special_tokens_map)\.json"
@@ -54,6 +54,8 @@ def push(
             card.write_text(text, encoding="utf-8")
         if card.exists():
             _add_tags(card, [*(model.model_tags or []), *([tags] if isinstance(tags, str) else tags or [])])
+        if api.file_exists(repo_id, HANDLER_NAME, revision=revision):
+            (folder / HANDLER_NAME).unlink(missing_ok=True)
         files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
         # An earlier single file would be loaded in place of new shards.
         stale = [name for name in api.list_repo_files(repo_id, revision=revision) if _OURS.fullmatch(name)]

@@ -9,14 +9,17 @@ from pathlib import Path
 
 from ..checks import UsageError
 from .card import CARD_NAME
-from .flattening import code_files
+from .flattening import HANDLER_NAME, code_files
 
 _WEIGHTS = re.compile(r"model(-\d{5}-of-\d{5})?\.safetensors(\.index\.json)?")
 
 
 @contextlib.contextmanager
 def staging(folder: str | os.PathLike) -> Iterator[Path]:
-    """A scratch folder, whose files move into `folder` only once all of them are on disk. A card there is kept."""
+    """A scratch folder, whose files move into `folder` only once all of them are on disk.
+
+    A card or a handler there is kept, since it may be its owner's work.
+    """
     folder = Path(folder)
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Name a folder to save the checkpoint in.")
@@ -24,8 +27,9 @@ def staging(folder: str | os.PathLike) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as name:
         scratch = Path(name)
         yield scratch
-        if (folder / CARD_NAME).exists():
-            (scratch / CARD_NAME).unlink(missing_ok=True)
+        for own in (CARD_NAME, HANDLER_NAME):
+            if (folder / own).exists():
+                (scratch / own).unlink(missing_ok=True)
         written = sorted(path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file())
         for file in written:
             with open(scratch / file, "r+b") as stream:

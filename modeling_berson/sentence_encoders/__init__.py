@@ -2,8 +2,22 @@
 
 from .base import SentenceEncoder
 from .joint import JointEncoder
+from .marked import MarkedEncoder
 from .pairs import PairEncoder
+from .recurrent import LstmEncoder
 from .sequence import SequenceEncoder
 from .single import SingleEncoder
+from .topics import TopicalEncoder
+from .words import WordEncoder
 
-__all__ = ["JointEncoder", "PairEncoder", "SentenceEncoder", "SequenceEncoder", "SingleEncoder"]
+__all__ = [
+    "JointEncoder",
+    "LstmEncoder",
+    "MarkedEncoder",
+    "PairEncoder",
+    "SentenceEncoder",
+    "SequenceEncoder",
+    "SingleEncoder",
+    "TopicalEncoder",
+    "WordEncoder",
+]

@@ -1,11 +1,11 @@
 """From tokens to a vector for each sentence, and for each pair if the decoder reads those."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import AutoModel, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..backbones.packing import MANY_CHUNKS, Packing, map_chunks, plan_chunks, spans
 from ..backbones.readers import LayerReader, Reader, reader_for
@@ -32,7 +32,7 @@ class SentenceEncoder(Part):
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
-        self.backbone_size: int = config.backbone.hidden_size
+        self.backbone_size: int = config.width("embeddings")
         # The one layer of ours that reads tokens, and so runs in the backbone's precision.
         self.word_attention = self.pooling()
         is_projected = self.backbone_size != config.hidden_size and config.needs("sentences")
@@ -45,6 +45,23 @@ class SentenceEncoder(Part):
                 f"This is a {config.backbone.model_type!r} model. The backbone must be a text encoder, like BERT."
             )
         cls.check_sentence_length(config.max_sentence_length, config.backbone)
+
+    @classmethod
+    def widths(cls, config: BersonConfig) -> dict[str, int]:
+        size = config.backbone.hidden_size
+        return {"embeddings": size, "relations": size, "words": getattr(config.backbone, "embedding_size", size)}
+
+    @classmethod
+    def new_backbone(cls, config: BersonConfig) -> nn.Module:
+        """With random weights."""
+        return AutoModel.from_config(config.encoder_config)
+
+    @classmethod
+    def backbone_from(
+        cls, config: BersonConfig, encoder: PreTrainedModel, tokenizer: Callable[[], PreTrainedTokenizerBase]
+    ) -> nn.Module:
+        """What a new model keeps of a pretrained encoder."""
+        return encoder
 
     @classmethod
     def longest_sentence(cls, positions: int) -> int:
@@ -63,8 +80,15 @@ class SentenceEncoder(Part):
         """How many others it compares a sentence with in training. None is no bound."""
         return None
 
+    @property
+    def trains_backbone(self) -> bool:
+        return True
+
     def pooling(self) -> nn.Module:
         return MeanPooling()
+
+    def outdate(self) -> None:
+        """Training has begun, so whatever was fitted to the weights as they stood no longer holds."""
 
     def check_backbone(self, backbone: PreTrainedModel) -> None:
         if self.config.shared_layers and not isinstance(reader_for(backbone), LayerReader):

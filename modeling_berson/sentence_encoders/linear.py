@@ -18,12 +18,18 @@ class LinearEncoder(SentenceEncoder):
         vectors = torch.zeros(*sentences.mask.shape, self.backbone_size, dtype=sentences.dtype, device=device)
         if sentences.mask.any():
             where = tuple(index.to(device) for index in sentences.mask.nonzero(as_tuple=True))
-            vectors = vectors.index_put(where, self.read(reader_for(backbone), sentences).to(vectors.dtype))
+            vectors = vectors.index_put(where, self.read_with(backbone, sentences).to(vectors.dtype))
         found = Vectors(mask=sentences.mask.to(device), sentences=self.projection(vectors))
+        if self.config.needs("embeddings"):
+            found = found.adding(embeddings=vectors)
         return found.adding(relations=self.relate(vectors)) if self.config.needs("relations") else found
 
-    def read(self, reader: Reader, sentences: Sentences) -> Tensor:
+    def read_with(self, backbone: PreTrainedModel, sentences: Sentences) -> Tensor:
         """[sentences in the batch, width]."""
+        with torch.set_grad_enabled(torch.is_grad_enabled() and self.trains_backbone):
+            return self.read(reader_for(backbone), sentences)
+
+    def read(self, reader: Reader, sentences: Sentences) -> Tensor:
         raise NotImplementedError
 
     def relate(self, vectors: Tensor) -> Tensor:

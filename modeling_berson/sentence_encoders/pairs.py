@@ -10,9 +10,12 @@ from ..backbones.packing import Packing, map_chunks, spans
 from ..backbones.readers import Reader, reader_for
 from ..configuration import BersonConfig
 from ..inputs.options import FEWEST_PARTNERS
+from ..losses import RankNet
 from ..parts import Partners, Sentences, Setting, Vectors, pair_mask, register
 from .base import SHARED_LAYERS, SentenceEncoder, prepare_shared_layers, unsort
+from .belonging import BelongingHead, Evidence, gather_evidence
 from .partners import PartnerPlan, fill_in
+from .places import PlaceEstimate
 from .pooling import AttentionPooling, MeanPooling
 
 # For a model that was trained on every pair.
@@ -60,6 +63,10 @@ class PairEncoder(SentenceEncoder):
             False,
             least=FEWEST_PARTNERS,
         ),
+        "place_size": Setting(
+            0, "The width of a small model of where in a text a sentence belongs; 0 is none.", least=0
+        ),
+        "belongs_size": Setting(0, "The width of the head that gives `belongs`; 0 is none.", least=0),
     }
     citation = "Cui et al. (2020)"
 
@@ -67,6 +74,8 @@ class PairEncoder(SentenceEncoder):
         super().__init__(config)
         self.sentence_attention = self.pooling()
         self.reversal = Reversal(self.backbone_size) if config.pair_directions == "one" else None
+        self.places = PlaceEstimate(config.width("words"), config.place_size) if config.place_size else None
+        self.belonging = BelongingHead(self.backbone_size, config.belongs_size) if config.belongs_size else None
 
     @classmethod
     def longest_sentence(cls, positions: int) -> int:
@@ -81,16 +90,42 @@ class PairEncoder(SentenceEncoder):
         is_read = self.config.needs("sentences")
         return AttentionPooling(self.backbone_size, self.config.hidden_size) if is_read else MeanPooling()
 
+    def outdate(self) -> None:
+        if self.belonging is not None:
+            self.belonging.is_fitted.fill_(False)
+
     def forward(self, backbone: PreTrainedModel, sentences: Sentences, partners: Partners | None = None) -> Vectors:
+        pairs, vectors = self.read_and_pool(backbone, sentences, partners)
+        if self.belonging is None or not self.belonging.is_fitted:
+            return vectors
+        return vectors.adding(belongs=self.belonging(self.evidence(backbone, sentences, pairs)))
+
+    def evidence(self, backbone: PreTrainedModel, sentences: Sentences, pairs: ReadPairs) -> Evidence:
+        return gather_evidence(backbone.get_input_embeddings(), sentences, pairs.where, pairs.vectors)
+
+    def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
+        # Other processes wait for the gradients of every weight.
+        idle = self.belonging.parameters() if self.training and self.belonging is not None else ()
+        loss = super().loss(vectors, truth, steps) + sum(weight.flatten()[0] for weight in idle) * 0
+        if self.places is None:
+            return loss
+        return loss + RankNet(self.config)(vectors.places.gather(1, truth), vectors.mask)
+
+    def read_and_pool(
+        self, backbone: PreTrainedModel, sentences: Sentences, partners: Partners | None
+    ) -> tuple[ReadPairs, Vectors]:
+        places = {} if self.places is None else {"places": self.places(backbone.get_input_embeddings(), sentences)}
         most = partners.most if partners else None
         if isinstance(most, str):
             most = self.max_partners or _USUAL_PARTNERS
         if partners is None or most is None or sentences.mask.shape[1] - 1 <= most:
-            return self.pool(self.read(backbone, sentences, pair_mask(sentences.mask)), sentences.mask)
+            pairs = self.read(backbone, sentences, pair_mask(sentences.mask))
+            return pairs, self.pool(pairs, sentences.mask).adding(**places)
         plan = PartnerPlan(sentences, most)
         pairs = self.read(backbone, sentences, plan.compared)
-        added = plan.add_neighbours(partners.rough_order(self._pool_some(pairs, sentences, plan)), partners.required)
-        return self._pool_some(pairs + self.read(backbone, sentences, added), sentences, plan)
+        rough_order = partners.rough_order(self._pool_some(pairs, sentences, plan).adding(**places))
+        pairs += self.read(backbone, sentences, plan.add_neighbours(rough_order, partners.required))
+        return pairs, self._pool_some(pairs, sentences, plan).adding(**places)
 
     def _pool_some(self, pairs: ReadPairs, sentences: Sentences, plan: PartnerPlan) -> Vectors:
         vectors, device = self.pool(pairs, sentences.mask), pairs.vectors.device

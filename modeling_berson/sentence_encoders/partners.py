@@ -25,7 +25,7 @@ class PartnerPlan:
             _pair_up(self.compared[row], gaps.minimum(count - gaps), max(2, most // 4))
         self.arbitrary = self.compared.clone()
         for row in self.long:
-            _pair_up(self.compared[row], -_word_overlap(sentences, row), most * 5 // 8)
+            _pair_up(self.compared[row], -word_overlap(sentences, row), most * 5 // 8)
 
     def add_neighbours(self, rough_orders: Tensor, required: Tensor | None) -> Tensor:
         """Gives the pairs that this adds."""
@@ -54,7 +54,7 @@ def _pair_up(compared: Tensor, distances: Tensor, quota: int) -> None:
             partners[second] += 1
 
 
-def _word_overlap(sentences: Sentences, row: int) -> Tensor:
+def word_overlap(sentences: Sentences, row: int) -> Tensor:
     """[sentences, sentences], the cosines of a document's word pieces, weighted by how rare they are in it."""
     numbers = sentences.numbers[row, sentences.mask[row]]
     start, lengths = int(sentences.starts[numbers[0]]), sentences.lengths[numbers]

@@ -96,8 +96,8 @@ def _recipe(facts: RunFacts) -> str:
     }
     return (
         f"```yaml\n{yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)}```\n\n"
-        f"These are the weights of step {facts.kept_step} of {state.global_step}, in a run of {state.epoch:.2f} epochs "
-        f"with seed {facts.trainer.args.seed}. It ran {facts.environment}."
+        f"These are the weights of step {facts.kept_step} of {state.global_step}, in a run of {state.epoch or 0:.2f} "
+        f"epochs with seed {facts.trainer.args.seed}. It ran {facts.environment}."
     )
 
 

@@ -12,7 +12,7 @@ from ..checks import UsageError
 ENDLESS_STEPS = 10**9
 # The learning rate is that of a run of this many steps, at the same share of its way.
 _TICKS = 10_000
-_SPENT = "training_seconds"
+SPENT = "training_seconds"
 
 
 class Clock(TrainerCallback):
@@ -41,7 +41,7 @@ class Clock(TrainerCallback):
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
     ) -> None:
-        self.spent = next((log[_SPENT] for log in reversed(state.log_history) if _SPENT in log), 0.0)
+        self.spent = next((log[SPENT] for log in reversed(state.log_history) if SPENT in log), 0.0)
         self._restart()
 
     def on_optimizer_step(self, *args: object, **kwargs: object) -> None:
@@ -64,12 +64,12 @@ class Clock(TrainerCallback):
         if self.share == 1:
             control.should_training_stop, state.max_steps = True, state.global_step
         if control.should_save:
-            state.log_history.append({"step": state.global_step, _SPENT: self.spent})
+            state.log_history.append({"step": state.global_step, SPENT: self.spent})
 
     def on_epoch_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: object
     ) -> None:
-        state.log_history.append({"step": state.global_step, _SPENT: self.spent})
+        state.log_history.append({"step": state.global_step, SPENT: self.spent})
 
     def _restart(self, *args: object, **kwargs: object) -> None:
         self.since = time.perf_counter()

@@ -21,10 +21,11 @@ from ..persistence.card import CARD_NAME, as_text
 from ..persistence.loading import load_tokenizer, public_name
 from ..persistence.progress import locked, read_json, write_json
 from ..pipelines import SentenceOrderingPipeline
-from ..presets import systems
+from ..presets import PRESETS, systems
 from .corpus import read_corpus
 from .flags import parse_settings
 from .resuming import changed_settings, describe_run
+from .run import training_seconds
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ logger = logging.getLogger(__name__)
 _SEED = 42
 # All that the tables need of a run, so its model may be deleted.
 _RESULT = "result.json"
+# For each of `all`, unless the run's length is given.
+_MINUTES = 5
 
 
 @dataclass
@@ -50,6 +53,14 @@ class Comparison:
 
     def _run(self) -> str:
         settings = parse_settings([*self.flags, f"--output-dir={self.folder}"])
+        if "all" in self.systems:
+            self.systems = list(
+                dict.fromkeys(name for one in self.systems for name in (PRESETS if one == "all" else [one]))
+            )
+            if not (settings.run.minutes or "max_steps" in settings.training):
+                # An epoch takes one system seconds and another hours.
+                self.flags = [*self.flags, f"--minutes={_MINUTES}"]
+                settings = parse_settings([*self.flags, f"--output-dir={self.folder}"])
         check_names(self.systems, systems(), "preset")
         if not settings.run.encoder:
             raise UsageError("Each preset is built on a backbone. Name it with --encoder.")
@@ -70,7 +81,9 @@ class Comparison:
         trials = {}
         for system in self.systems:
             own = [results[system, seed] for seed in self.seeds]
-            trials[system] = Trial([one["ranks"] for one in own], len(cases) / fmean(one["seconds"] for one in own))
+            speed = len(cases) / fmean(one["seconds"] for one in own)
+            spent = [one["training_seconds"] for one in own if one.get("training_seconds") is not None]
+            trials[system] = Trial([one["ranks"] for one in own], speed, fmean(spent) if spent else None)
         is_nips_test = benchmark_named(Path(data)) == "nips" and self.split == "test"
         text = (
             f"On the {len(cases)} {self.split} documents of {as_text(public_name(data))}, after training "
@@ -101,8 +114,13 @@ class Comparison:
             return
         folder.mkdir(parents=True, exist_ok=True)
         logger.info(f"Training {system} with seed {seed}. Its log is {folder / 'train.log'}.")
-        own = [f"--{name}={value}" for name, value in systems()[system].items()]
-        flags = [*self.flags, *own, f"--seed={seed}", f"--output-dir={folder}"]
+        settings = systems()[system]
+        suited, own = (
+            [f"--{name}={value}" for name, value in one.items()]
+            for one in (PRESETS[str(settings["preset"])].training, settings)
+        )
+        # What suits a preset overrides the recipe, and its flags too, which are meant for a pretrained encoder.
+        flags = [*self.flags, *suited, *own, f"--seed={seed}", f"--output-dir={folder}"]
         with (folder / "train.log").open("ab") as log:
             status = subprocess.call([sys.executable, "-m", "modeling_berson", "train", *flags], stdout=log, stderr=log)
         if status:
@@ -121,6 +139,7 @@ class Comparison:
             start = time.perf_counter()
             found = zip(cases, orderer(documents), strict=True)
             result = {"seconds": time.perf_counter() - start, "device": describe_device(orderer.device)}
+            result["training_seconds"] = training_seconds(folder)
             result["ranks"] = [Outcome(case, one["order"], one["score"]).ranks for case, one in found]
             write_json(path, result)
         return result

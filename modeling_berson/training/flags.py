@@ -12,6 +12,7 @@ from transformers.hf_argparser import string_to_bool
 
 from ..checks import UsageError, check_names
 from ..configuration import all_settings, owners
+from ..presets import PRESETS
 from ..registration import import_parts
 from .arguments import RunArguments, Settings
 
@@ -50,6 +51,12 @@ def parse_settings(argv: list[str]) -> Settings:
     for ours, *stock in _RIVALS:
         if ours in given and (rival := next((name for name in stock if name in given), None)):
             raise UsageError(f"--{ours} stands in place of --{rival}. Leave one out.".replace("_", "-"))
+    if given.get("preset") in PRESETS and not given.keys() & {"model", "teacher"}:
+        # A rate that is given stands for all the layers, unless they are given their own.
+        own = PRESETS[given["preset"]].training
+        given = {
+            name: own[name] for name in own if not (name == "head_learning_rate" and "learning_rate" in given)
+        } | given
     if not given.get("output_dir"):
         raise UsageError("Say where to save the model, with --output-dir.")
     run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}

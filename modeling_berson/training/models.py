@@ -9,8 +9,12 @@ from ..configuration import BersonConfig, all_settings, change_encoder_settings,
 from ..modeling import BersonForSentenceOrdering
 from ..parts import Value
 from ..persistence.loading import load_tokenizer
+from ..presets import PRESETS
 from .arguments import RunArguments, json_object
 from .lora import add_lora
+
+# A checkpoint that lacks one of these can be given it.
+_HEADS = ("place_size", "belongs_size")
 
 
 def starting_point(
@@ -25,10 +29,15 @@ def starting_point(
         )
     elif run.model:
         model = _checkpoint(locate(run.model), settings, encoder_settings)
-        if run.preset and run.preset != preset_of(model.config):
+        if run.preset and run.preset != preset_of(model.config) and not _is_alike(run.preset, model.config):
             model, is_converted = _converted(model, run, settings), True
     else:
         model = _student(run, settings, encoder_settings)
+    for flag, size in (("place_epochs", "place_size"), ("belongs_samples", "belongs_size")):
+        if getattr(run, flag) and not getattr(model.config, size, 0):
+            raise UsageError(f"--{flag} trains a head that this model lacks. Add it with --{size}.".replace("_", "-"))
+    if not model.sentence_encoder.trains_backbone:
+        model.backbone.requires_grad_(False)
     if run.freeze_word_embeddings:
         model.get_input_embeddings().requires_grad_(False)
     if run.lora_rank:
@@ -36,11 +45,18 @@ def starting_point(
     return model, load_tokenizer(run.encoder or locate(run.model or run.teacher)), is_converted
 
 
+def _is_alike(preset: str, config: BersonConfig) -> bool:
+    """Whether that is another name for this model's preset."""
+    return (own := preset_of(config)) is not None and PRESETS[own].settings == PRESETS[preset].settings
+
+
 def _checkpoint(
     name: Name, settings: dict[str, Value], encoder_settings: dict[str, object]
 ) -> BersonForSentenceOrdering:
     model = BersonForSentenceOrdering.from_pretrained(name)
     saved = model.config.settings()
+    added = {head: settings[head] for head in _HEADS if settings.get(head) and saved.get(head) == 0}
+    settings = {name: value for name, value in settings.items() if name not in added}
     for setting in saved.keys() & settings.keys():
         if all_settings()[setting].shapes_weights and settings[setting] != saved[setting]:
             raise UsageError(
@@ -49,7 +65,12 @@ def _checkpoint(
             )
     change_encoder_settings(model.config.backbone, encoder_settings)
     config = BersonConfig(encoder_config=model.config.backbone, **(saved | settings))
-    return BersonForSentenceOrdering.from_pretrained(name, config=config)
+    model = BersonForSentenceOrdering.from_pretrained(name, config=config)
+    if not added:
+        return model
+    larger = BersonForSentenceOrdering(BersonConfig(encoder_config=config.backbone, **(saved | settings | added)))
+    larger.load_state_dict(model.state_dict(), strict=False)
+    return larger
 
 
 def _converted(

@@ -22,8 +22,8 @@ _INCIDENTAL = (
     "card", "push_to_hub", "hub_model_id", "hub_token", "hub_private_repo", "hub_revision",
 )  # fmt: skip
 # These only shape the last save, so a finished run may be saved again with others.
-_FINISHING = ("calibrate", "max_report_samples", "save_dtype", "max_shard_size", "allows_int8")
-_GUIDE = ("guide_after", "guide_weight")
+_FINISHING = ("calibrate", "max_report_samples", "save_dtype", "max_shard_size", "allows_int8", "belongs_samples")
+_GUIDE = ("guide_after", "guide_weight", "guide_pairs", "place_weight")
 
 
 def recipe(settings: Settings) -> dict:

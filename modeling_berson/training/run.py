@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import logging
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -18,21 +19,27 @@ from ..persistence.adapters import save_adapter
 from ..persistence.card import CARD_NAME
 from ..persistence.hub import check_write_access, open_repository
 from ..persistence.loading import check_tokenizer
-from ..persistence.progress import locked
+from ..persistence.progress import locked, read_json
 from ..persistence.saving import staging
-from ..processing import DataCollatorForSentenceOrdering
+from ..processing import BersonProcessor, DataCollatorForSentenceOrdering
 from .arguments import Settings
 from .assessment import assess
 from .card import RunFacts, describe_environment, run_card
+from .clock import SPENT
 from .conversion import fit_new_layers
 from .corpus import Corpus, batches_by_length, read_corpus
 from .distillation import DistillationCollator, TeacherCache, is_teachable
+from .examples import RunExamples
+from .heads import fit_belonging, fit_places
 from .lora import merge_lora, pinned
 from .models import starting_point
 from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
 from .trainer import BersonTrainer
 
 logger = logging.getLogger(__name__)
+
+# In `trainer_state.json`: the time that was spent before the first step.
+_FITTING = "fitting_seconds"
 
 
 def train(settings: Settings) -> dict[str, object] | None:
@@ -49,6 +56,13 @@ def train(settings: Settings) -> dict[str, object] | None:
         raise UsageError(f"{folder} is a file. Choose a folder for --output-dir.")
     with _holding(folder) if arguments.process_index == 0 else contextlib.nullcontext():
         return _train(settings, arguments, corpus)
+
+
+def training_seconds(folder: Path) -> float | None:
+    """Of a finished run. Unless it had `--minutes`, only its last part is counted if it was resumed."""
+    logs = (read_json(folder / "trainer_state.json") or {}).get("log_history", [])
+    last = {name: value for log in logs for name, value in log.items()}
+    return last[_FITTING] + last.get(SPENT, last.get("train_runtime", 0)) if _FITTING in last else None
 
 
 @contextlib.contextmanager
@@ -83,7 +97,12 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     if is_converted and not checkpoint:
         examples = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
         fit_new_layers(model, tokenizer, examples, arguments.device)
-    collator = DataCollatorForSentenceOrdering(tokenizer, model.config)
+    collator, start = DataCollatorForSentenceOrdering(tokenizer, model.config), time.perf_counter()
+    if not checkpoint:
+        RunExamples(model.to(arguments.device), collator.processor, documents, validation, arguments.seed).teach()
+    if run.place_epochs and not checkpoint:
+        fit_places(model, collator.processor, documents, run.place_epochs, arguments.seed)
+    fitting_seconds = time.perf_counter() - start
     if run.teacher and not is_teachable(model.config):
         raise UsageError("Only the berson presets learn from a --teacher. Leave it out.")
     if run.teacher:
@@ -106,7 +125,9 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     else:
         if arguments.should_save:
             record_run(folder, description, describe_environment(arguments))
-        trainer.train(resume_from_checkpoint=checkpoint)
+        if any(weight.requires_grad for weight in model.parameters()):
+            trainer.train(resume_from_checkpoint=checkpoint)
+        trainer.state.log_history.append({"step": trainer.state.global_step, _FITTING: fitting_seconds})
         if not run.lora_rank:
             # Saved at once, since assessing it takes a while.
             trainer.save_model()
@@ -128,6 +149,9 @@ def _finish(
     run, arguments = settings.run, trainer.args
     folder = Path(arguments.output_dir)
     model = trainer.model.eval()
+    if run.belongs_samples:
+        processor = BersonProcessor(tokenizer, model.config)
+        fit_belonging(model, processor, corpus.training, run.belongs_samples, arguments.seed)
     for weight in model.parameters():
         # The encoder under an adapter is not ours to round.
         if weight.requires_grad or not run.lora_rank:

@@ -7,7 +7,7 @@ import pytest
 
 from modeling_berson import pipeline
 from modeling_berson.drafts.passages import read_draft
-from modeling_berson.drafts.review import Move, best_move, findings
+from modeling_berson.drafts.review import Move, findings, judge
 
 DRAFT = Path(__file__).parents[2] / "examples/draft.md"
 MARKDOWN = """---
@@ -36,11 +36,17 @@ code. More code.
 
 
 class Alphabetical:
-    """Finds a text less probable by 2 for each pair that is out of alphabetical order."""
+    """Finds a text less probable by 2 for each pair that is out of alphabetical order, and an exclamation foreign."""
 
     def score(self, records, **options):
         texts = (record["sentences"] for record in records)
-        return [{"log_probability": -2 * sum(a > b for k, a in enumerate(text) for b in text[k:])} for text in texts]
+        return [
+            {
+                "log_probability": -2 * sum(a > b for k, a in enumerate(text) for b in text[k:]),
+                "belongs": [0.01 if "!" in sentence else 0.9 for sentence in text],
+            }
+            for text in texts
+        ]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
@@ -88,9 +94,15 @@ def test_only_a_sure_move_is_reported():
     )
 
 
+def test_an_outsider_is_reported_in_place_of_a_move():
+    [found] = findings(Alphabetical(), read_draft("Bo sat. Cy left. Dee sang. A sale!", "en"), {})
+    assert (found["kind"], found["sentence"], found["score"]) == ("outsider", "A sale!", 0.99)
+    assert found["suggestion"] == "Bo sat. Cy left. Dee sang."
+
+
 def test_a_long_paragraph_is_read_in_windows():
     texts = [chr(ord("a") + index) for index in Move(17, 14).order(23)]
-    assert best_move(Alphabetical(), texts, {}) == Move(14, 17, 6)
+    assert judge(Alphabetical(), texts, {})[0] == Move(14, 17, 6)
 
 
 def test_the_command_reports_the_sample_drafts_misplaced_sentence(berson, tmp_path):

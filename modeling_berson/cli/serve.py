@@ -1,0 +1,36 @@
+"""`berson serve`."""
+
+import socket
+
+from ..checks import UsageError, import_extra
+from .parsing import Parser, add_critic_flag, add_model_flags, count, given_options
+from .terminal import tell
+
+
+def run(argv: list[str]) -> None:
+    parser = Parser(prog="berson serve", description="Run a web page and HTTP routes for a model.")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--port", type=int, default=7860, help="0 takes any free one (default: 7860)")
+    parser.add_argument("--max-body-size", type=count, default=10_000_000, help="bytes of a request (default: 10 MB)")
+    parser.add_argument("--max-queue", type=count, default=64, help="requests that may wait (default: 64)")
+    add_model_flags(parser)
+    add_critic_flag(parser)
+    flags = parser.parse_args(argv)
+    _, uvicorn = (import_extra(name, "serve", "The server") for name in ("gradio", "uvicorn"))
+    try:
+        # Before the model is loaded, so that a taken port wastes no time.
+        family = socket.AF_INET6 if ":" in flags.host else socket.AF_INET
+        listener = socket.create_server((flags.host, flags.port), family=family)
+    except (OSError, OverflowError) as error:
+        raise UsageError(f"{flags.host}, port {flags.port} cannot be used ({error}). Choose another --port.") from None
+
+    from ..server.app import application, is_loopback
+    from .orderer import Orderer
+
+    limits = {"most_bytes": flags.max_body_size, "capacity": flags.max_queue}
+    with listener, application(Orderer(flags).pipeline, given_options(flags), host=flags.host, **limits) as app:
+        if not is_loopback(flags.host):
+            tell("Warning: the server has no log-in, so whoever can reach this address can use it.")
+        host = f"[{flags.host}]" if family == socket.AF_INET6 else flags.host
+        tell(f"Serving on http://{host}:{listener.getsockname()[1]}/ until Ctrl+C.")
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])

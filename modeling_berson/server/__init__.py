@@ -1,0 +1,1 @@
+"""`berson serve`: HTTP routes and a web page, around one pipeline."""

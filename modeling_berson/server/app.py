@@ -1,0 +1,60 @@
+"""The page and the routes, as one application."""
+
+import contextlib
+import ipaddress
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import gradio
+from fastapi import FastAPI
+from fastapi.middleware.trustedhost import TrustedHostMiddleware
+
+from ..pipelines import SentenceOrderingPipeline
+from .guard import Guard
+from .page import build_page
+from .routes import add_routes
+from .worker import Worker
+
+
+@contextlib.contextmanager
+def application(
+    orderer: SentenceOrderingPipeline, defaults: dict[str, object], *, host: str, most_bytes: int, capacity: int
+) -> Iterator[FastAPI]:
+    """What was uploaded is deleted at the end."""
+    with (
+        tempfile.TemporaryDirectory(prefix="berson-") as name,
+        contextlib.closing(Worker(orderer, defaults, capacity)) as worker,
+    ):
+        uploads = Path(name).resolve()
+        os.environ.update(GRADIO_TEMP_DIR=str(uploads), GRADIO_ANALYTICS_ENABLED="False")
+        # FastAPI's own pages of documentation load their scripts from another host.
+        app = FastAPI(title="Sentence ordering", docs_url=None, redoc_url=None)
+        add_routes(app, worker)
+        gradio.mount_gradio_app(
+            app,
+            build_page(worker),
+            "/",
+            theme=gradio.themes.Base(font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]),
+            css_paths=Path(__file__).with_name("page.css"),
+            footer_links=[],
+            run_history=False,
+            show_error=False,
+            ssr_mode=False,
+            enable_monitoring=False,
+            mcp_server=False,
+            pwa=False,
+        )
+        app.add_middleware(Guard, most_bytes=most_bytes, uploads=uploads)
+        if is_loopback(host):
+            # Another site could otherwise point its own name here, and read the answers.
+            app.add_middleware(TrustedHostMiddleware, allowed_hosts=["localhost", "127.0.0.1", "[::1]", host])
+        yield app
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

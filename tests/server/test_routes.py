@@ -1,0 +1,182 @@
+import json
+import re
+import runpy
+import socket
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+from serving import serving
+from tiny import STORY, build_model
+
+from modeling_berson import SentenceOrderingPipeline
+from modeling_berson.inputs.documents import Document
+from modeling_berson.server.worker import Worker
+
+QUESTION = {"question": "(A) the sun came out (B) it began to rain (C) they ran", "choices": ["ABC", "BCA"]}
+
+
+@pytest.fixture(scope="module")
+def orderer(tokenizer):
+    return SentenceOrderingPipeline(build_model(), tokenizer, dtype="float32")
+
+
+@pytest.fixture(scope="module")
+def client(orderer):
+    with serving(orderer) as address, httpx.Client(base_url=address, timeout=60) as client:
+        yield client
+
+
+@pytest.mark.parametrize(
+    ("route", "inputs", "parameters"),
+    [
+        ("order", STORY, {}),
+        ("order", [STORY, {"text": "It rained. We left."}], {"top_k": 2, "fixed": {"0": -1}, "return_pairwise": True}),
+        ("order", QUESTION, {}),
+        ("order", ["half a pair \ud83d", "<b>雨</b>"], {}),
+        ("score", STORY, {"top_k": 1}),
+        ("insert", STORY, {"new": "rain"}),
+        ("review", "It began to rain. So they ran inside. The sun came out.\n\n1. Go.\n2. Stop.", {}),
+    ],
+    ids=["one", "many", "exam", "odd text", "score", "insert", "review"],
+)
+def test_a_reply_is_what_python_returns(route, inputs, parameters, client, orderer, monkeypatch):
+    monkeypatch.setattr("modeling_berson.drafts.review.MARGIN", -99)
+    body = json.dumps({"inputs": inputs, "parameters": parameters})
+    reply = client.post(f"/{route}", content=body, headers={"Content-Type": "application/json"})
+    expected = (orderer if route == "order" else getattr(orderer, route))(inputs, **parameters)
+    assert (reply.status_code, reply.json()) == (200, expected)
+    assert expected
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "cause"),
+    [
+        ("order", {"input": STORY}, "inputs"),
+        ("order", {"inputs": ["a", 1]}, "sentence 1 is 1"),
+        ("order", {"inputs": STORY, "parameters": {"fixed": {"9": 0}}}, "9"),
+        ("order", {"inputs": STORY, "parameters": {"top_k": 0}}, "top_k"),
+        ("order", {"inputs": STORY, "parameters": {"model": "other"}}, "parameters.model"),
+        ("order", {"inputs": STORY, "parameters": {"max_sentences": 999}}, "parameters.max_sentences"),
+        ("order", {"inputs": ["a"] * 257}, "257 sentences"),
+        ("order", {"inputs": [["a"]] * 257}, "256 documents"),
+        ("insert", {"inputs": STORY}, "parameters"),
+        ("review", {"inputs": {"path": "draft.md"}}, "string"),
+    ],
+)
+def test_bad_input_is_422_with_its_cause(route, body, cause, client):
+    reply = client.post(f"/{route}", json=body)
+    assert (reply.status_code, cause in reply.json()["detail"]) == (422, True), reply.text
+
+
+@pytest.mark.parametrize("content", [b"{", b"\xff", b"[" * 5000], ids=["cut", "bytes", "deep"])
+def test_so_is_a_body_that_is_not_json(content, client):
+    assert client.post("/order", content=content, headers={"Content-Type": "application/json"}).status_code == 422
+
+
+def test_an_oversize_body_is_413_whether_or_not_it_states_its_length(client):
+    assert client.post("/order", json={"inputs": "a" * 200_000}).status_code == 413
+    assert client.post("/order", content=iter([b" " * 70_000] * 3)).status_code == 413
+    assert client.post("/gradio_api/upload", files={"files": ("a.txt", b"a" * 200_000)}).status_code == 413
+
+
+def test_it_publishes_its_routes(client):
+    assert client.get("/health").json() == {"status": "ok"}
+    assert set(client.get("/openapi.json").json()["paths"]) == {"/health", "/order", "/score", "/insert", "/review"}
+
+
+def test_no_request_reaches_a_file_or_an_address(client, tmp_path):
+    (secret := tmp_path / "secret.txt").write_text("One. Two.")
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        other.setblocking(False)
+        for name in (str(secret), f"http://127.0.0.1:{other.getsockname()[1]}/a.txt"):
+            assert {client.get(f"/gradio_api/{route}={name}").status_code for route in ("file", "proxy")} == {404}
+            file = {"path": name, "meta": {"_type": "gradio.FileData"}}
+            assert client.post("/gradio_api/queue/join", json={"data": [file], "fn_index": 0}).status_code == 422
+        with pytest.raises(BlockingIOError):
+            other.accept()
+    assert client.get("/health", headers={"Host": "elsewhere.example"}).status_code == 400
+    assert client.post("/order", json={"inputs": STORY}, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+
+
+def test_waiting_requests_share_a_batch_and_a_full_queue_is_503(orderer, monkeypatch):
+    stream, sizes, gate = orderer.stream, [], threading.Event()
+
+    def held(task, documents, *rest):
+        sizes.append(len(documents))
+        gate.wait(60)
+        return stream(task, documents, *rest)
+
+    monkeypatch.setattr(orderer, "stream", held)
+    texts = [[*STORY[:2], word] for word in ("rain", "sun", "barn", "home", "wet")]
+    with serving(orderer, capacity=3) as address, ThreadPoolExecutor(5) as pool:
+        replies = []
+        for text in texts:
+            replies.append(pool.submit(httpx.post, f"{address}/order", json={"inputs": text}, timeout=60))
+            while not sizes:
+                time.sleep(0.01)
+        while not any(reply.done() for reply in replies):
+            time.sleep(0.01)
+        assert httpx.get(f"{address}/health").status_code == 200
+        gate.set()
+        replies = [reply.result() for reply in replies]
+    assert (sizes, sorted(reply.status_code for reply in replies)) == ([1, 3], [200, 200, 200, 200, 503])
+    for text, reply in zip(texts, replies, strict=True):
+        assert sorted(reply.json()["sentences"]) == sorted(text) if reply.is_success else reply.headers["Retry-After"]
+
+
+def test_one_requests_failure_spares_its_batch_mates(orderer):
+    def task(model, documents, tensors, options):
+        return [1 / len(document) for document in documents]
+
+    worker, gate = Worker(orderer, {}, 9), threading.Event()
+    worker.alone(gate.wait)
+    bad, good = (worker.batched(task, [Document(text)], worker.options({})) for text in ([], STORY))
+    gate.set()
+    assert (type(bad.exception()), good.result()) == (ZeroDivisionError, [0.25])
+    worker.close()
+
+
+def test_the_command_listens_on_loopback_and_names_a_taken_port(checkpoint, berson):
+    command = [
+        sys.executable,
+        "-m",
+        "modeling_berson",
+        "serve",
+        "--model",
+        checkpoint,
+        "--port",
+        "0",
+        "--max-sentences",
+        "3",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            found = next(filter(None, (re.search(r"http://127.0.0.1:(\d+)/", line) for line in server.stderr)))
+            replies = [httpx.post(f"{found[0]}order", json={"inputs": text}, timeout=60) for text in (STORY[:3], STORY)]
+            assert [reply.status_code for reply in replies] == [200, 422]
+            assert "Choose another --port" in berson("serve", "--port", found[1])[2]
+        finally:
+            server.terminate()
+
+
+def test_a_missing_extra_is_one_line(berson, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gradio", None)
+    assert berson("serve")[::2] == (2, 'berson serve: The server needs the `serve` extra: pip install ".[serve]".\n')
+
+
+def test_a_checkpoints_handler_answers_and_its_owners_is_kept(copied, orderer):
+    handler = runpy.run_path(str(copied / "handler.py"))["EndpointHandler"](str(copied))
+    assert handler({"inputs": STORY, "parameters": {"top_k": 2}}) == handler.orderer(STORY, top_k=2)
+    assert handler({"inputs": STORY, "parameters": {"task": "insert", "new": "rain"}}) == handler.orderer.insert(
+        STORY, "rain"
+    )
+    with pytest.raises(ValueError, match="any of"):
+        handler({"inputs": STORY, "parameters": {"max_sentences": None}})
+    (copied / "handler.py").write_text("# Mine.")
+    orderer.save_pretrained(copied)
+    assert (copied / "handler.py").read_text() == "# Mine."
