@@ -36,6 +36,7 @@ dataloader_num_workers: 4
 eval_strategy: "no"
 save_steps: 0.04
 max_report_samples: 2080
+belongs_samples: 5200
 calibrate: true
 
 card:

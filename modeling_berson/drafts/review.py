@@ -15,7 +15,7 @@ from .passages import Passage, read_draft
 # How much a move must add to the log-probability. It was chosen on validation paragraphs.
 MARGIN = 3.5
 # Under this probability of belonging, a sentence is reported. Likewise chosen.
-OUTSIDER = 0.1
+OUTSIDER = 0.05
 # A longer passage is read in windows that overlap by half.
 _WINDOW = 8
 # Of moves that gain about as much, the shortest is suggested.
