@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from ..checks import UsageError
 from ..configuration import BersonConfig
 from ..parts import FITTED_SIZE, Cursor, Examples, Setting, Vectors, register
 from .base import Decoder, ScoreCursor
@@ -30,6 +31,14 @@ class FittedRanker(Decoder):
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
         self.scorer = self.form.empty(config.fitted_size, config.width("in_context"))
+
+    @classmethod
+    def prepare(cls, config: BersonConfig) -> None:
+        if not getattr(config, "freeze_backbone", False) or config.paragraph_encoder_type != "centred":
+            raise UsageError(
+                f"{config.learner} is fitted on fixed features, and trains nothing below it. Keep its preset's "
+                "freeze_backbone and paragraph_encoder_type."
+            )
 
     def learn(self, examples: Examples) -> None:
         # By name, since the learners do not travel with a checkpoint as this does.

@@ -54,11 +54,12 @@ def push(
             card.write_text(text, encoding="utf-8")
         if card.exists():
             _add_tags(card, [*(model.model_tags or []), *([tags] if isinstance(tags, str) else tags or [])])
-        if api.file_exists(repo_id, HANDLER_NAME, revision=revision):
+        present = api.list_repo_files(repo_id, revision=revision)
+        if HANDLER_NAME in present:
             (folder / HANDLER_NAME).unlink(missing_ok=True)
         files = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*")) if path.is_file()}
         # An earlier single file would be loaded in place of new shards.
-        stale = [name for name in api.list_repo_files(repo_id, revision=revision) if _OURS.fullmatch(name)]
+        stale = [name for name in present if _OURS.fullmatch(name)]
         # `upload_folder` may make several commits, and so leave half a checkpoint.
         return api.create_commit(
             repo_id,

@@ -27,7 +27,9 @@ class Lesson:
             training, validation = training.where(~is_held), training.where(is_held)
         if not len(training.pairs[0]):
             raise UsageError("No training query has items of two different grades, so there is no order to learn.")
-        return cls(training, validation or training, seed % 2**31)
+        # A file may list its best items first, and a constant feature would then seem to rank them perfectly.
+        generator = numpy.random.default_rng(seed % 2**31)
+        return cls(training.shuffled(generator), (validation or training).shuffled(generator), seed % 2**31)
 
     def quality(self, scores: NDArray) -> float:
         """Of the validation items: τ for documents, and else the mean of MAP and MeanNDCG, steadier than either."""
@@ -53,7 +55,11 @@ def learner(name: str) -> Callable[[Learner], Learner]:
 
 
 def best_candidate(lesson: Lesson, candidates: Iterator[Candidate]) -> Candidate:
-    return max(candidates, key=lambda candidate: lesson.quality(lesson.validation.scored_by(candidate.scorer)))
+    """Of equals the last, which has trained longest. A few validation queries are soon all ranked right."""
+    rated = (
+        (lesson.quality(lesson.validation.scored_by(one.scorer)), turn, one) for turn, one in enumerate(candidates)
+    )
+    return max(rated)[-1]
 
 
 def library(name: str) -> ModuleType:

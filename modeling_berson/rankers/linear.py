@@ -13,6 +13,8 @@ from .measures import average_precisions, mean_ndcgs
 from .queries import Queries
 
 _COMPOSITION_PAIRS = 10_000
+# Pairs × features. liblinear keeps 16 bytes for each, so beyond this the pairs are a sample.
+_MOST_CELLS = 50_000_000
 
 
 @learner("best-feature")
@@ -40,13 +42,15 @@ def ranking_svm(
     lesson: Lesson, c: Sequence[float] = (1e-5, 1e-4, 1e-3, 1e-2), loss: Sequence[str] = ("squared_hinge",)
 ) -> Iterator[Candidate]:
     """Chapelle and Keerthi (2010), in the primal. With `loss="hinge"` it is Joachims's, in the dual."""
-    differences = _differences(lesson.training)
+    differences = _differences(lesson, _MOST_CELLS // lesson.training.features.shape[1])
     for cost, kind in itertools.product(c, loss):
         weights = _separate(differences, cost, kind, lesson.seed)
         yield Candidate({"c": cost, "loss": kind}, Linear(weights=weights / lesson.training.spreads))
 
 
-def _differences(queries: Queries, chosen: NDArray | slice = slice(None)) -> NDArray:
+def _differences(lesson: Lesson, most: int) -> NDArray:
+    queries = lesson.training
+    chosen = numpy.random.default_rng(lesson.seed).permutation(len(queries.pairs[0]))[:most]
     upper, lower = (rows[chosen] for rows in queries.pairs)
     features = queries.standardised()
     return features[upper] - features[lower]
@@ -66,7 +70,7 @@ def _separate(differences: NDArray, cost: float, loss: str, seed: int) -> NDArra
 def compositions(lesson: Lesson, count: Sequence[int] = (20,), c: Sequence[float] = (1e-3,)) -> Iterator[Candidate]:
     """Ahmad (2018): a RankSVM for each of some consecutive blocks of features, weighted by its validation NDCG."""
     queries, validation, generator = lesson.training, lesson.validation, numpy.random.default_rng(lesson.seed)
-    differences = _differences(queries, generator.permutation(len(queries.pairs[0]))[:_COMPOSITION_PAIRS])
+    differences = _differences(lesson, _COMPOSITION_PAIRS)
     width = differences.shape[1]
     for cost, _ in itertools.product(c, range(max(count))):
         cuts = numpy.sort(generator.permutation(width - 1)[: generator.integers(1, 6)] + 1)

@@ -35,6 +35,11 @@ class Queries:
         rows = is_kept[self.owners]
         return Queries(self.features[rows], self.grades[rows], self.sizes[is_kept], self.are_documents)
 
+    def shuffled(self, generator: numpy.random.Generator) -> "Queries":
+        """Within each query."""
+        rows = numpy.lexsort((generator.random(len(self.grades)), self.owners))
+        return Queries(self.features[rows], self.grades[rows], self.sizes, self.are_documents)
+
     @cached_property
     def starts(self) -> NDArray:
         return self.sizes.cumsum() - self.sizes

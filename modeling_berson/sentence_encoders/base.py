@@ -87,6 +87,9 @@ class SentenceEncoder(Part):
     def pooling(self) -> nn.Module:
         return MeanPooling()
 
+    def check_length(self, sentences: int) -> None:
+        """Refuse a document that has more than it can ever read."""
+
     def outdate(self) -> None:
         """Training has begun, so whatever was fitted to the weights as they stood no longer holds."""
 

@@ -38,14 +38,17 @@ class MarkedEncoder(SentenceEncoder):
                 f"This is a {config.backbone.model_type!r} model, and Re-BART needs BART. Use facebook/bart-base."
             )
 
+    def check_length(self, sentences: int) -> None:
+        if sentences > self.config.num_markers:
+            raise UsageError(
+                f"A document has {sentences} sentences, and this model has markers for {self.config.num_markers}. "
+                'Split it, raise num_markers in a new model, or use another preset, such as "berson".'
+            )
+
     def forward(self, backbone: PreTrainedModel, sentences: Sentences, partners: Partners | None = None) -> Vectors:
         """Gives `tokens` [documents, tokens, width], their `token_mask`, and each sentence's vector in `markers`."""
         device, most, table = sentences.ids.device, self.config.num_markers, backbone.get_input_embeddings()
-        if (longest := int(sentences.mask.sum(1).max())) > most:
-            raise UsageError(
-                f"A document has {longest} sentences, and this model has markers for {most}. Split it, or use a "
-                'model with another preset, such as "berson".'
-            )
+        self.check_length(int(sentences.mask.sum(1).max()))
         order = reading_order(sentences.mask, is_training=self.training)
         ids = [self._sequence(sentences, row, order[row]) for row in range(len(order))]
         padded = nn.utils.rnn.pad_sequence(ids, batch_first=True, padding_value=self.config.backbone.pad_token_id)

@@ -1,5 +1,7 @@
 """The sentence encoder that knows what a sentence and its document are about."""
 
+from collections import Counter
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,7 +12,7 @@ from ..configuration import BersonConfig
 from ..parts import Examples, Partners, Sentences, Setting, Vectors, register
 from .recurrent import BiLstmEncoder
 
-# A word piece in more of the documents than this tells of no topic. In a corpus under `_FEW`, all count.
+# A word piece in more of the documents than this tells of no topic.
 _COMMON, _FEW = 0.3, 50
 
 
@@ -46,7 +48,10 @@ class TopicalEncoder(BiLstmEncoder):
             for batch in examples.sentences()
             for sentences in _by_document(batch)
         ]
-        counter = text.CountVectorizer(analyzer=list, max_df=_COMMON if len(documents) >= _FEW else 1.0)
+        often = Counter(piece for document in documents for piece in set(document))
+        # In a few documents, or in ones made from a template, every piece is common.
+        is_varied = len(documents) >= _FEW and min(often.values()) <= _COMMON * len(documents)
+        counter = text.CountVectorizer(analyzer=list, max_df=_COMMON if is_varied else 1.0)
         model = decomposition.LatentDirichletAllocation(self.config.num_topics, random_state=examples.seed % 2**32)
         weights = torch.from_numpy(model.fit(counter.fit_transform(documents)).components_.T)
         pieces = sorted(counter.vocabulary_, key=counter.vocabulary_.get)

@@ -76,11 +76,15 @@ def add_routes(app: FastAPI, worker: Worker) -> None:
         given = _given(body)
         new = given.pop("new", None)
         options = worker.options(given)
+        if (
+            isinstance(body.inputs, list)
+            and len(body.inputs) > MOST_DOCUMENTS
+            and not all(isinstance(one, str) for one in body.inputs)
+        ):
+            raise UsageError(f"A request may have {MOST_DOCUMENTS} documents, not {len(body.inputs)}. Send several.")
         # Splitting a long text would hold up every other request.
         found = await run_in_threadpool(read_inputs, body.inputs, options)
         documents = [found] if isinstance(found, Document) else list(found)
-        if len(documents) > MOST_DOCUMENTS:
-            raise UsageError(f"A request may have {MOST_DOCUMENTS} documents, not {len(documents)}. Send several.")
         documents = documents if new is None else [one.followed_by(str(new), options) for one in documents]
         results = await asyncio.wrap_future(worker.batched(task, documents, options))
         return reply(results[0] if isinstance(found, Document) else results)

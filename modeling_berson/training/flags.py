@@ -51,12 +51,10 @@ def parse_settings(argv: list[str]) -> Settings:
     for ours, *stock in _RIVALS:
         if ours in given and (rival := next((name for name in stock if name in given), None)):
             raise UsageError(f"--{ours} stands in place of --{rival}. Leave one out.".replace("_", "-"))
-    if given.get("preset") in PRESETS and not given.keys() & {"model", "teacher"}:
+    if given.get("preset") in PRESETS:
         # A rate that is given stands for all the layers, unless they are given their own.
-        own = PRESETS[given["preset"]].training
-        given = {
-            name: own[name] for name in own if not (name == "head_learning_rate" and "learning_rate" in given)
-        } | given
+        unused = {"head_learning_rate": "learning_rate" in given, "encoder": given.keys() & {"model", "teacher"}}
+        given = {name: one for name, one in PRESETS[given["preset"]].training.items() if not unused.get(name)} | given
     if not given.get("output_dir"):
         raise UsageError("Say where to save the model, with --output-dir.")
     run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}

@@ -1,7 +1,7 @@
 """The model that a run starts from: a backbone, a checkpoint, or a copy of the teacher."""
 
 import torch
-from transformers import PreTrainedTokenizerBase
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..bundled import locate
 from ..checks import Name, UsageError
@@ -36,6 +36,8 @@ def starting_point(
     for flag, size in (("place_epochs", "place_size"), ("belongs_samples", "belongs_size")):
         if getattr(run, flag) and not getattr(model.config, size, 0):
             raise UsageError(f"--{flag} trains a head that this model lacks. Add it with --{size}.".replace("_", "-"))
+    if run.lora_rank and not (model.sentence_encoder.trains_backbone and isinstance(model.backbone, PreTrainedModel)):
+        raise UsageError("--lora-rank changes a backbone's layers, and this preset trains none. Leave it out.")
     if not model.sentence_encoder.trains_backbone:
         model.backbone.requires_grad_(False)
     if run.freeze_word_embeddings:

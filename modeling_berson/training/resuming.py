@@ -54,7 +54,8 @@ def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> 
             raise UsageError(f"{named} is not a whole checkpoint-N folder. Leave the flag out to take the latest.")
         _check_same_run(Path(named).resolve().parent, description)
         return _checked(Path(named))
-    if not checkpoints and (folder / "config.json").exists():
+    # A run that took no step has nothing to go on from, and is fitted afresh.
+    if not checkpoints and (folder / "config.json").exists() and _saved_step(folder) != 0:
         raise UsageError(
             f"{folder} holds this run's finished model, but no checkpoint-N to go on from. Choose another --output-dir."
         )

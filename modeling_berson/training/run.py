@@ -94,6 +94,7 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     set_seed(arguments.seed)
     model, tokenizer, is_converted = starting_point(run, settings.model)
     check_tokenizer(tokenizer, model)
+    model.sentence_encoder.check_length(max(map(len, [*documents, *validation, *pooled(corpus.report)])))
     if is_converted and not checkpoint:
         examples = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
         fit_new_layers(model, tokenizer, examples, arguments.device)

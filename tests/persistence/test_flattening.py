@@ -6,7 +6,7 @@ def test_the_saved_code_imports_only_its_flat_neighbours(checkpoint):
     files = {file.stem: file.read_text(encoding="utf-8") for file in Path(checkpoint).glob("*.py")}
     assert {"berson_remote", "berson_decoders", "berson_decoders_pointers"} <= set(files)
     imported = {name for source in files.values() for name in re.findall(r"(?m)^\s*from \.(\S*) import", source)}
-    assert imported == set(files) - {"berson_remote"}
+    assert imported == set(files) - {"berson_remote", "handler"}
 
 
 def test_a_save_deletes_an_earlier_releases_code_and_nothing_of_the_users(model, tmp_path):

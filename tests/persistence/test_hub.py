@@ -224,6 +224,28 @@ def test_a_checkpoint_runs_and_saves_itself_without_the_package(hub, checkpoint,
     assert ordered_by(tmp_path / "saved") == ordered_by(checkpoint)
 
 
+SYSTEMS_WITHOUT_THE_PACKAGE = """
+import json, runpy, sys
+sys.modules.update(dict.fromkeys(["modeling_berson", "sklearn", "lightgbm", "spacy"]))
+story, *folders = sys.argv[1:]
+handlers = (runpy.run_path(f"{folder}/handler.py")["EndpointHandler"](folder) for folder in folders)
+print(json.dumps([handler({"inputs": json.loads(story)})["order"] for handler in handlers]))
+"""
+
+
+def test_each_kind_of_system_runs_without_the_package_or_an_extra(hub, tokenizer, tmp_path):
+    presets, expected = ["re-bart", "se-graph", "tgcm", "lapata", "lambdamart"], []
+    for preset in presets:
+        SentenceOrderingPipeline(build_model(preset=preset), tokenizer).push_to_hub(f"{REPO}-{preset}")
+        HfApi().snapshot_download(f"{REPO}-{preset}", local_dir=tmp_path / preset)
+        expected.append(pipeline("sentence-ordering", model=f"{REPO}-{preset}")(STORY)["order"])
+    command = [sys.executable, "-c", SYSTEMS_WITHOUT_THE_PACKAGE, json.dumps(STORY), *presets]
+    environment = os.environ | {"HF_HOME": str(tmp_path / "home")}
+    done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == expected
+
+
 def test_a_push_deletes_the_code_of_an_earlier_release(hub, checkpoint):
     model = AutoModel.from_pretrained(checkpoint)
     model.push_to_hub(REPO)

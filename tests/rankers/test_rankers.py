@@ -32,10 +32,16 @@ def last_candidate(name, training, **settings):
 @pytest.mark.parametrize("name", list_rankers())
 def test_a_ranker_learns_and_takes_rows_in_any_order(name):
     ranker, (features, grades, ids) = Ranker(name).fit(*made_up(40, 0), validation=made_up(10, 1)), made_up(30, 2)
-    # A random order has 0.55, and a perfect one 1.
     assert ranker.score(features, grades, ids) > 0.85
     rows = numpy.random.default_rng(0).permutation(len(ids))
     assert ranker.predict(features[rows], ids[rows]) == pytest.approx(ranker.predict(features, ids)[rows], abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["adarank", "best-feature"])
+def test_a_file_that_lists_its_best_items_first_teaches_no_constant_feature(name):
+    features, grades, ids = made_up(40, 0)
+    features[:, 3], rows = 0, numpy.lexsort((-grades, ids))
+    assert Ranker(name).fit(features[rows], grades[rows], ids[rows]).score(*made_up(30, 2)) > 0.8
 
 
 def test_the_measures_give_the_worked_values():

@@ -59,6 +59,27 @@ def test_a_preset_brings_its_own_rates_unless_one_is_given(train, tmp_path):
     assert (rates("own"), rates("given", learning_rate=0.1)) == ((2e-3, 3e-4), (0.1, None))
 
 
+def test_a_run_with_no_step_can_be_run_again(train, tmp_path):
+    for dtype in ("float32", "float16"):
+        assert train(tmp_path, preset="prank", save_dtype=dtype)["steps"] == 0
+        assert json.loads((tmp_path / "config.json").read_text())["dtype"] == dtype
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--preset=feature-ranker", "--lora-rank=2"], "trains none"),
+        (["--preset=chen-cbow", "--lora-rank=2"], "trains none"),
+        (["--preset=prank", "--freeze-backbone=false"], "fixed features"),
+        (["--preset=re-bart", "--num-markers=3", "--max-train-sentences=3"], "markers for 3"),
+    ],
+)
+def test_what_a_preset_cannot_do_is_refused_before_training(flags, message, berson, backbone, corpus, tmp_path):
+    encoder = save_backbone(tmp_path / "bart", "bart") if "--preset=re-bart" in flags else backbone
+    status, _, err = berson("train", *flags, "--encoder", encoder, "--data", corpus, "--output-dir", tmp_path / "run")
+    assert (status, message in err, (tmp_path / "run").exists()) == (2, True, False)
+
+
 def test_a_frozen_backbone_is_left_as_it_is(train, backbone, tmp_path):
     train(tmp_path, preset="feature-ranker", max_steps=3, eval_strategy="no", weight_decay=0.1)
     before, after = (load_file(f"{folder}/model.safetensors") for folder in (backbone, tmp_path))
