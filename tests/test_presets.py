@@ -3,12 +3,13 @@ import math
 
 import pytest
 import torch
-from tiny import ALL_PRESETS, STORY, WORDS, build_model, tokenizer_for
+from tiny import ALL_PRESETS, STORY, WORDS, build_model, teach, tokenizer_for
 from torch.testing import assert_close
 
 from modeling_berson import BersonProcessor, DataCollatorForSentenceOrdering, SentenceOrderingPipeline, pipeline
 from modeling_berson.decoders.pairwise import topological_order
 from modeling_berson.parts import PARTS
+from modeling_berson.presets import PRESETS
 
 RANKING_LOSSES = list(PARTS["ranking_loss"])
 SYSTEMS = [
@@ -24,13 +25,27 @@ every_system = pytest.mark.parametrize("system", SYSTEMS, ids=lambda system: "-"
 CLOSE = {"atol": 1e-4, "rtol": 1e-4}
 
 
+# Their labels say only which half a sentence is in, or for `bpr-plus` nothing of the order within the second.
+LEARNS_HALVES = {"svm", "svm-map", "bpr", "bpr-plus"}
+# One has nothing to learn, and the other sees only repeated entities, which this story lacks. Both have their own tests.
+BLIND_TO_THE_STORY = {"scm", "entity-grid"}
+# Tiny LSTMs, sampled rewards and targets as far from a fresh scorer's as 15 take more steps.
+SLOW = {"attordernet", "v-lstm", "refresh", "sort-story", "re-bart", "subset"} | {
+    f"{paper}-{words}" for paper in ("chen", "gong") for words in ("cbow", "cnn", "lstm")
+}
+
+
 @every_system
 def test_it_learns_a_story_and_keeps_it_through_saving(system, tokenizer, tmp_path):
-    model = build_model(**system).train()
-    batch = DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY, STORY[:2], STORY[:1], []])
+    model, names = build_model(**system), set(system.values())
+    if "learner" in PRESETS[system.get("preset", "berson")].settings:
+        teach(model, [STORY] * 200)
+    # Re-BART tells a marker's sentence from its number only by seeing several shuffles at once.
+    documents = [STORY, STORY[:2], STORY[:1], []] * (8 if "re-bart" in names else 1)
+    batch = DataCollatorForSentenceOrdering(tokenizer, model.train().config)(documents)
     trained = {name: parameter for name, parameter in model.named_parameters() if parameter.requires_grad}
     optimizer = torch.optim.Adam(model.parameters(), lr=2e-3)
-    for _ in range(40 if trained else 0):
+    for _ in range((200 if names & SLOW else 40) if trained else 0):
         optimizer.zero_grad()
         model(**batch).loss.backward()
         optimizer.step()
@@ -40,7 +55,10 @@ def test_it_learns_a_story_and_keeps_it_through_saving(system, tokenizer, tmp_pa
     orderer.save_pretrained(tmp_path)
     results = pipeline("sentence-ordering", model=str(tmp_path), dtype="float32")(STORY[::-1], top_k=3)
     assert results == orderer(STORY[::-1], top_k=3)
-    assert results[0]["sentences"] == STORY
+    if names & LEARNS_HALVES:
+        assert set(results[0]["sentences"][:2]) == set(STORY[:2])
+    elif not names & BLIND_TO_THE_STORY:
+        assert results[0]["sentences"] == STORY
 
 
 @every_system

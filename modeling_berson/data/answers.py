@@ -3,9 +3,9 @@
 import itertools
 import re
 import warnings
-from collections.abc import Iterator
 
 from ..checks import UsageError
+from ..inputs.batching import batches
 from ..inputs.keys import Key, key_tokens, read_key
 from .columns import as_list, is_empty, key
 from .records import NO_COLUMN, ReadOptions, Record, Records
@@ -25,7 +25,7 @@ def in_true_order(records: Records, reading: ReadOptions) -> Records:
         yield from records
         return
     column, judged = None, set[str]()
-    for window in _windows(records):
+    for window in batches(records, _GLIMPSE):
         listed = [_as_given(record) for record in window if isinstance(record, Record) and _is_listed(record)]
         column = column or _find_column(listed, named, judged)
         for record in window:
@@ -35,21 +35,6 @@ def in_true_order(records: Records, reading: ReadOptions) -> Records:
                 raise UsageError(f"{record.place} has no column {named!r} beside a list of sentences. Check the name.")
             else:
                 yield record
-
-
-def _windows(records: Records) -> Iterator[list]:
-    """If reading fails, the records before that are still given."""
-    window: list = []
-    try:
-        for record in records:
-            window.append(record)
-            if len(window) == _GLIMPSE:
-                yield window
-                window = []
-    except UsageError:
-        yield window
-        raise
-    yield window
 
 
 def _is_listed(record: Record) -> bool:

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import PreTrainedModel
+from transformers import initialization as init
 
 from ..configuration import BersonConfig
 from ..losses import RankingLoss
@@ -47,6 +48,12 @@ class Factors(nn.Module):
     def __init__(self, size: int, rank: int) -> None:
         super().__init__()
         self.query, self.item = nn.Linear(size, rank), nn.Linear(size, rank, bias=False)
+
+    def initialise(self) -> None:
+        """As a small linear scorer. From a random product, it learns each training query by heart."""
+        init.zeros_(self.query.weight)
+        init.constant_(self.query.bias, self.query.out_features**-0.5)
+        init.normal_(self.item.weight, std=0.01 / self.item.in_features**0.5)
 
     def factors(self, features: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         return self.query(mean_over(features, mask))[:, None].float(), self.item(features).float()

@@ -1,6 +1,6 @@
 """Groups a stream of documents into batches, whose pairs the model then pools."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 # In orders and sentence ids, what fills the row of a shorter document.
@@ -13,7 +13,7 @@ _MOST_DOCUMENTS = 64
 # A wider search has one document at a time, and at most so many beams × sentences, each of which holds some vectors.
 WIDE_BEAM, MOST_CANDIDATES = 256, 100_000
 
-_Document = TypeVar("_Document", bound=Sized)
+_Document = TypeVar("_Document")
 
 
 def batches(
@@ -27,7 +27,7 @@ def batches(
     slots = _CPU_PAIR_SLOTS if on_cpu else _PAIR_SLOTS
     try:
         for document in documents:
-            if batch and size is None and (len(batch) + 1) * max(map(len, [*batch, document])) ** 2 > slots:
+            if batch and size is None and (len(batch) + 1) * _longest([*batch, document]) ** 2 > slots:
                 yield batch
                 batch = []
             batch.append(document)
@@ -40,3 +40,7 @@ def batches(
         raise
     if batch:
         yield batch
+
+
+def _longest(documents: list) -> int:
+    return max(map(len, documents))

@@ -100,9 +100,14 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
 
     @torch.no_grad()
     def _init_weights(self, module: nn.Module) -> None:
-        """PyTorch's own defaults, which scale with a layer's width as the 0.02 of transformers does not."""
+        """PyTorch's own defaults, which scale with a layer's width as the 0.02 of transformers does not.
+
+        A layer that needs another start has a method `initialise`.
+        """
         if "Norm" in type(module).__name__:
             return super()._init_weights(module)
+        if initialise := getattr(module, "initialise", None):
+            return initialise()
         for parameter in module.parameters(recurse=False):
             if parameter.ndim < 2:
                 init.zeros_(parameter)

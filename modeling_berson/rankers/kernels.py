@@ -21,9 +21,9 @@ def pkrank(lesson: Lesson, c: Sequence[float] = (0.1, 1.0, 10.0)) -> Iterator[Ca
     items = torch.from_numpy(queries.features).double()
     means = torch.from_numpy(queries.sums(items.numpy()) / queries.sizes[:, None]).float().double()[queries.owners]
     # Each kernel is as wide as its vectors are spread. That on queries is wider, so that all share most of a ranking.
-    gammas = [
-        share / max(float(one.var(0, correction=0).sum()), 1e-12) for share, one in ((0.25, items), (0.05, means))
-    ]
+    spread, between = (float(one.var(0, correction=0).sum()) for one in (items, means))
+    # Features that were centred in each query leave the means apart by rounding alone.
+    gammas = [0.25 / max(spread, 1e-12), 0.05 / max(between, spread / 100, 1e-12)]
     gram = gaussian(items[upper], items[upper], gammas[0]).add_(gaussian(items[lower], items[lower], gammas[0]))
     mixed = gaussian(items[upper], items[lower], gammas[0])
     gram.sub_(mixed).sub_(mixed.T).mul_(gaussian(means[upper], means[upper], gammas[1]))

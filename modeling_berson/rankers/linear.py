@@ -109,7 +109,7 @@ def prank_step(weights: NDArray, thresholds: NDArray, item: NDArray, grade: int)
 
 @learner("adarank")
 def adarank(
-    lesson: Lesson, rounds: Sequence[int] = (1, 2, 5, 10, 20, 50, 100), metric: Sequence[str] = ("ap", "ndcg")
+    lesson: Lesson, rounds: Sequence[int] = (1, 2, 5, 10, 20, 50, 100, 200, 400), metric: Sequence[str] = ("ap", "ndcg")
 ) -> Iterator[Candidate]:
     """Xu and Li (2007). Left to itself it takes one feature for ever, so it is also run with each taken once."""
     queries = lesson.training

@@ -17,7 +17,10 @@ from ..parts import PARTS
 from .learning import Candidate, Lesson, learner
 from .queries import Queries
 
-FACTORISED = ("bpr", "bpr-plus", "bprh", "at-mbpr")
+# The scorers to try, where a linear one will not do.
+_SCORERS = dict.fromkeys(("bpr", "bpr-plus", "bprh", "at-mbpr"), ("factorised",)) | {
+    "margin-listmle": ("linear", "mlp")
+}
 _BATCH, _HIDDEN = 32, 32
 # A step reads a fresh sample of a longer query, since some losses are cubic in its length.
 _MOST_ITEMS = 48
@@ -32,9 +35,11 @@ class Network(nn.Module):
         self.centres, self.spreads = (torch.from_numpy(one).float() for one in (queries.centres, queries.spreads))
         width = len(self.centres)
         self.factors = Factors(width, FACTORS) if kind == "factorised" else None
-        if kind == "mlp":
+        if self.factors is not None:
+            self.factors.initialise()
+        elif kind == "mlp":
             self.layers: nn.Module = nn.Sequential(nn.Linear(width, _HIDDEN), nn.GELU(), nn.Linear(_HIDDEN, 1))
-        elif kind == "linear":
+        else:
             self.layers = nn.Linear(width, 1)
             nn.init.normal_(self.layers.weight, std=0.01 / width**0.5)
 
@@ -56,20 +61,19 @@ def descend(
     rate: Sequence[float] = (),
     scorer: Sequence[str] = (),
 ) -> Iterator[Candidate]:
-    """Adam under the ranking loss `name`."""
+    """Adam under the ranking loss `name`. Some losses never let the weights settle, so their mean is offered too."""
     loss = cast(RankingLoss, PARTS[RankingLoss.slot][name](None))  # type: ignore[arg-type]
     whole = lesson.training
     queries = whole.where(numpy.bincount(whole.owners[whole.pairs[0]], minlength=len(whole)) > 0)
-    features, grades, batches = (
-        torch.from_numpy(queries.features),
-        torch.from_numpy(queries.grades).float(),
-        list(queries.padded(_BATCH)),
-    )
-    kinds = scorer or ["factorised" if name in FACTORISED else "linear"]
-    for kind, step in itertools.product(kinds, rate or [0.05 / features.shape[1] ** 0.5 / 2]):
+    features, grades = torch.from_numpy(queries.features), torch.from_numpy(queries.grades).float()
+    # Smaller for few queries, so that an epoch has ten steps.
+    batches = list(queries.padded(min(_BATCH, len(queries) // 10 or 1)))
+    kinds = scorer or _SCORERS.get(name, ["linear"])
+    for kind, step in itertools.product(kinds, rate or [0.025 / features.shape[1] ** 0.5]):
         torch.manual_seed(lesson.seed)
         network = Network(whole, kind)
         optimizer = torch.optim.Adam(network.parameters(), step)
+        mean = torch.optim.swa_utils.AveragedModel(network)
         for epoch in range(1, max(epochs) + 1):
             for number in torch.randperm(len(batches)).tolist():
                 rows, mask = batches[number]
@@ -82,8 +86,10 @@ def descend(
                 network.loss(loss, features[rows], mask, None if queries.are_documents else grades[rows]).backward()
                 optimizer.step()
                 optimizer.zero_grad()
-            if epoch in epochs:
-                yield Candidate({"epochs": epoch, "rate": step, "scorer": kind}, copy.deepcopy(network))
+                mean.update_parameters(network)
+            for found in (mean.module, network) if epoch in epochs else ():
+                settings = {"epochs": epoch, "rate": step, "scorer": kind, "averaged": found is not network}
+                yield Candidate(settings, copy.deepcopy(found))
 
 
 @learner("sortnet")

@@ -92,7 +92,9 @@ def _boosting(lesson: Lesson, rounds: Sequence[int], leaves: int) -> dict[str, o
 
 
 @learner("lambdamart")
-def lambdamart(lesson: Lesson, rounds: Sequence[int] = _ROUNDS, leaves: Sequence[int] = (4, 12)) -> Iterator[Candidate]:
+def lambdamart(
+    lesson: Lesson, rounds: Sequence[int] = (*_ROUNDS, 400, 800), leaves: Sequence[int] = (4, 12)
+) -> Iterator[Candidate]:
     """Wu et al. (2010), by LightGBM."""
     queries = lesson.training
     for size in leaves:
@@ -132,7 +134,7 @@ def igbrt(lesson: Lesson, rounds: Sequence[int] = _ROUNDS, trees: Sequence[int] 
 
 @learner("gbrank")
 def gbrank(
-    lesson: Lesson, rounds: Sequence[int] = _ROUNDS, leaves: Sequence[int] = (12,), rate: Sequence[float] = (1.5,)
+    lesson: Lesson, rounds: Sequence[int] = _ROUNDS, leaves: Sequence[int] = (12, 200), rate: Sequence[float] = (1.5,)
 ) -> Iterator[Candidate]:
     """Zheng et al. (2007). An item's targets from all its pairs are one weighted mean, which gives the same tree."""
     queries = lesson.training

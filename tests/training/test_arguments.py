@@ -12,10 +12,12 @@ WHERE = ["--data", "d", "--output-dir", "o"]
 def test_every_recipe_gives_valid_arguments(recipe):
     arguments = parse_settings([str(recipe), *WHERE, "--teacher", "t"]).training_arguments(validates=True)
     keeps_the_last_step = recipe.stem in (
+        "all-systems",
         "comparison",
         "nips-best",
         "default",
         "default-gpu",
+        "default-heads",
         "multilingual-adapter",
         "roc-best",
     )
