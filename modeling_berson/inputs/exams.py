@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from ..checks import UsageError, UsageTypeError
-from .typed_lists import Mark, find_marks, runs
+from .typed_lists import Mark, find_marks, runs, with_labels_first
 
 # What follows the last part: the question itself, or where it was set.
 _CLOSING = re.compile(
@@ -61,7 +61,7 @@ def read_exam(question: object, choices: object, name: str) -> Exam:
     if not isinstance(question, str):
         raise UsageTypeError(f'{name}: "question" is {question!r:.40}, not a string.')
     body, typed_choices = _without_choices(question)
-    marks = find_marks(body)
+    marks = find_marks(body := with_labels_first(body))
     found = max(runs(marks), key=len, default=None)
     if not found:
         seen = ", ".join(dict.fromkeys(body[mark.start : mark.end].strip() for mark in marks[:8])) or "no label"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 _ALPHABETS = [
     *(
         list(letters)
-        for start in (0, 15)
+        for start in map(string.ascii_uppercase.index, "APOW")
         for letters in (string.ascii_uppercase[start:][:9], string.ascii_lowercase[start:][:9])
     ),
     [str(number) for number in range(1, 13)],
@@ -18,8 +18,8 @@ _ALPHABETS = [
 _NAME = r"S ?\d{1,2}|\d{1,2}|[ivx]{1,4}|[IVX]{1,4}|[A-Za-z]"
 _MARK = re.compile(
     rf"""(?P<bracket>[(\[{{])\s?(?P<enclosed>{_NAME})\.?\s?[)\]}}][.:]?
-    | (?:(?<![\w'\u2019(\[$£.,-])|(?<=\D[.,])(?<!\b[A-Za-z]\.))
-      (?P<bare>{_NAME})\s?(?P<sign>\.?\)|[.:](?!\d|[A-Za-z]\.)|[-\u2013\u2014]+(?=\s|[A-Z]))
+    | (?:(?<![\w'\u2019(\[$£.,-])|(?<=\D[.,])(?<!\b[A-Za-z]\.)|(?<=\d\.)(?=[A-Z]))
+      (?:(?:Sentence|Part|Statement)\ )?(?P<bare>{_NAME})\s?(?P<sign>\.?\)|[.:](?!\d|[A-Za-z]\.)|[-\u2013\u2014]+(?=\s|[A-Z]))
     | ^[ \t]*(?P<opening>{_NAME})(?=[ \t]+\S)""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -33,6 +33,21 @@ class Mark:
     style: str
     start: int
     end: int
+
+
+def with_labels_first(text: str) -> str:
+    """Some exams put each label after its part: "… the roof (P) / to mend (Q)"."""
+    marks = [Mark(match["enclosed"], "(", *match.span()) for match in _MARK.finditer(text) if match["bracket"]]
+    run = next((run for run in runs(marks) if not text[run[-1].end :].strip(" ./\n")), None)
+    if not run:
+        return text
+    directions = re.match(r"(?s).*(?:[:.?]\s|\n)", text[: run[0].start].rstrip(" ."))
+    starts = [directions.end() if directions else 0, *(mark.end for mark in run[:-1])]
+    parts = [text[start : mark.start].strip(" /\n") for start, mark in zip(starts, run, strict=True)]
+    # Otherwise it is the last part that is missing.
+    if not all(parts) or not (starts[0] or text[run[0].end :].lstrip().startswith("/")):
+        return text
+    return text[: starts[0]] + " ".join(f"({mark.name}) {part}" for mark, part in zip(run, parts, strict=True))
 
 
 def find_marks(text: str) -> list[Mark]:

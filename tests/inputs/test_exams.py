@@ -30,13 +30,28 @@ def typed(labels, style="({}) ", parts=PARTS, between=" "):
 
 
 @pytest.mark.parametrize(
-    "labels", ["ABCD", "abcd", "PQRS", "1234", ["i", "ii", "iii", "iv"], ["S1", "S2", "S3", "S4"]], ids="".join
+    "labels",
+    ["ABCD", "abcd", "PQRS", "OPQR", "WXYZ", "1234", ["i", "ii", "iii", "iv"], ["S1", "S2", "S3", "S4"]],
+    ids="".join,
 )
 @pytest.mark.parametrize("parts", [PARTS, FRAGMENTS], ids=["sentences", "fragments"])
 def test_the_parts_are_found_in_every_style(labels, parts):
     for lead, style, between, tail in itertools.product(LEADS, STYLES, " \n", TAILS):
         exam = read_exam(question := lead + typed(labels, style, parts, between) + tail, None, "It")
         assert (exam.labels, exam.texts, exam.fixed) == (list(labels), parts, {}), question
+
+
+@pytest.mark.parametrize(
+    ("question", "parts"),
+    [
+        (typed("1234", "Sentence {}: "), PARTS),
+        (typed("ABCD", "{}.", between=""), PARTS),
+        (" / ".join(map("{} ({})".format, FRAGMENTS, "PQRS")), FRAGMENTS),
+        ("Rearrange these: " + " ".join(map("{} ({})".format, FRAGMENTS, "ABCD")) + ".", FRAGMENTS),
+    ],
+)
+def test_a_label_may_have_a_word_before_it_no_space_or_stand_after_its_part(question, parts):
+    assert read_exam(question, None, "It").texts == parts
 
 
 @pytest.mark.parametrize(
