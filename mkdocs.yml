@@ -11,11 +11,13 @@ nav:
   - index.md
   - ordering.md
   - shell.md
+  - server.md
   - data.md
   - training.md
   - checkpoints.md
   - evaluation.md
   - systems.md
+  - rankers.md
   - speed.md
   - results.md
   - extending.md

@@ -21,8 +21,9 @@ METHODS = {
         "push_to_hub",
     ],
     "BersonProcessor": ["from_pretrained", "save_pretrained"],
-    "BersonConfig": ["needs"],
+    "BersonConfig": ["needs", "width"],
     "Decoder": ["pair_logits", "loss"],
+    "Ranker": ["fit", "predict", "score"],
     "RankingLoss": ["forward"],
 }
 
@@ -48,7 +49,11 @@ def names():
         thing = getattr(modeling_berson, name)
         yield f"### {name}"
         # The others' come from transformers or from dict, or take a config alone.
-        if inspect.isfunction(thing) or name.endswith(("Pipeline", "Processor", "Setting")) or "Collator" in name:
+        if (
+            inspect.isfunction(thing)
+            or name.endswith(("Pipeline", "Processor", "Setting", "Ranker"))
+            or "Collator" in name
+        ):
             yield signature(name, thing)
         yield prose(thing)
         for method in METHODS.get(name, ()):

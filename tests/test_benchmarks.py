@@ -62,23 +62,16 @@ def test_remembered_pairs_give_the_results_of_fresh_ones(model, tokenizer, tmp_p
         orderer._tuned.sentence_encoder._read_pairs = None
 
 
-def test_the_coherence_trials_count_a_tie_as_a_miss_and_know_the_true_place(monkeypatch):
+def test_an_insertion_counts_only_in_the_true_place(monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
-    coherence, document = importlib.import_module("coherence"), list("abcd")
+    finds_the_place = importlib.import_module("insertion").finds_the_place
 
-    def trials(trial, **methods):
-        return set(trial(types.SimpleNamespace(**methods), document, random.Random(0), 20))
+    def trials(arrange):
+        orderer = types.SimpleNamespace(insert=lambda text, sentence: {"sentences": arrange([*text, sentence])})
+        return {finds_the_place(orderer, list("abcd"), random.Random(seed)) for seed in range(8)}
 
-    def judge(merit):
-        return lambda texts, **_: [{"log_probability": merit(text)} for text in texts]
-
-    def place(arrange):
-        return lambda text, new: {"sentences": arrange([*text, new])}
-
-    assert trials(coherence.prefers_the_truth, score=judge(lambda text: text == document)) == {(True, 0.5)}
-    assert trials(coherence.prefers_the_truth, score=judge(lambda text: 0)) == {(False, 0.5)}
-    assert trials(coherence.finds_the_place, insert=place(sorted)) == {(True, 0.25)}
-    assert trials(coherence.finds_the_place, insert=place(lambda text: sorted(text)[::-1])) == {(False, 0.25)}
+    assert trials(sorted) == {(True, 0.25)}
+    assert trials(lambda text: sorted(text)[::-1]) == {(False, 0.25)}
 
 
 def test_the_levers_average_weights_and_choose_by_expected_tau(model, tmp_path, monkeypatch):

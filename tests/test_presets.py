@@ -27,9 +27,9 @@ CLOSE = {"atol": 1e-4, "rtol": 1e-4}
 
 # Their labels say only which half a sentence is in, or for `bpr-plus` nothing of the order within the second.
 LEARNS_HALVES = {"svm", "svm-map", "bpr", "bpr-plus"}
-# One has nothing to learn, and the other sees only repeated entities, which this story lacks. Both have their own tests.
+# One has nothing to learn, and the other sees only repeated entities, which this story lacks.
 BLIND_TO_THE_STORY = {"scm", "entity-grid"}
-# Tiny LSTMs, sampled rewards and targets as far from a fresh scorer's as 15 take more steps.
+# These take more steps: tiny word encoders, sampled rewards, markers, and targets far from a fresh scorer's.
 SLOW = {"attordernet", "v-lstm", "refresh", "sort-story", "re-bart", "subset"} | {
     f"{paper}-{words}" for paper in ("chen", "gong") for words in ("cbow", "cnn", "lstm")
 }

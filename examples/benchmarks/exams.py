@@ -1,4 +1,4 @@
-"""Writes exam questions, made from real paragraphs of four sentences. For them, `pmr` is the share answered right.
+"""Writes exam questions, made from real paragraphs of four sentences.
 
 Of the three wrong choices, one opens as the right one does, and the others are drawn at random.
 

@@ -67,7 +67,10 @@ def run(argv: list[str]) -> None:
         results = list(orderer("order", [case.question or Document(case.shuffled) for case in cases]))
         if not orderer.state.is_main_process:
             return
-        outcomes = [Outcome(case, one["order"], one["score"]) for case, one in zip(cases, results, strict=True)]
+        outcomes = [
+            Outcome(case, one["order"], max(one.get("choice_scores") or [one["score"]]))
+            for case, one in zip(cases, results, strict=True)
+        ]
         facts = {"model": public_name(flags.model or "default"), "beams": flags.num_beams}
         facts["critic"] = flags.critic and public_name(flags.critic)
     summary = summarise(outcomes, flags.seed, has_domains=len(domains) > 1)

@@ -19,7 +19,8 @@ _NAME = r"S ?\d{1,2}|\d{1,2}|[ivx]{1,4}|[IVX]{1,4}|[A-Za-z]"
 _MARK = re.compile(
     rf"""(?P<bracket>[(\[{{])\s?(?P<enclosed>{_NAME})\.?\s?[)\]}}][.:]?
     | (?:(?<![\w'\u2019(\[$£.,-])|(?<=\D[.,])(?<!\b[A-Za-z]\.)|(?<=\d\.)(?=[A-Z]))
-      (?:(?:Sentence|Part|Statement)\ )?(?P<bare>{_NAME})\s?(?P<sign>\.?\)|[.:](?!\d|[A-Za-z]\.)|[-\u2013\u2014]+(?=\s|[A-Z]))
+      (?:(?:Sentence|Part|Statement)\ )?
+      (?P<bare>{_NAME})\s?(?P<sign>\.?\)|[.:](?!\d|[A-Za-z]\.)|[-\u2013\u2014]+(?=\s|[A-Z]))
     | ^[ \t]*(?P<opening>{_NAME})(?=[ \t]+\S)""",
     re.VERBOSE | re.MULTILINE,
 )

@@ -128,7 +128,10 @@ def test_a_file_of_questions_is_ordered_and_evaluated(answers, suffix, berson, c
         "# C B A D, choice 1 of 2",
         "# A B C D, choice 2 of 2",
     )
-    assert json.loads(berson("evaluate", path, "--model", checkpoint, "--json")[1])["choice_accuracy"] == 0.5
+    flags = ["--model", checkpoint, "--json", "--output", outcomes := tmp_path / "outcomes.jsonl"]
+    assert json.loads(berson("evaluate", path, *flags)[1])["choice_accuracy"] == 0.5
+    # The better of two choices, whatever it has among all 24 orders.
+    assert all(json.loads(line)["score"] >= 0.5 for line in outcomes.read_text().splitlines())
 
 
 def test_answers_that_may_count_from_0_or_from_1_are_refused(berson, checkpoint, tmp_path):
