@@ -24,16 +24,16 @@ def with_tiny_parts(hub, backbone, checkpoint, corpus, tmp_path, monkeypatch):
     mine = write_documents(tmp_path / "mine.jsonl", staged_documents(4))
     parts = {"albert/albert-base-v2": backbone, "examples/": f"{ROOT}/examples/", "dev.jsonl": mine}
     parts["sentence-transformers/all-MiniLM-L6-v2"] = backbone
-    parts |= dict.fromkeys(
-        ["NIPS", "OPEN", "ROC_TRAIN", "ROC", "LONG", "LANGUAGES", "runs/corpus", "runs/long"], corpus
-    )
+    parts |= {"MQ2008": f"{ROOT}/examples/letor.txt", "runs/exams.jsonl": mine}
+    # A name stands before any that it begins with.
+    folders = "NIPS OPEN ROC_TRAIN ROC ACCIDENTS LONG LANGUAGES/en LANGUAGES runs/corpus runs/long-only runs/long"
+    parts |= dict.fromkeys(folders.split(), corpus)
 
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
-        text = re.sub(
-            "(?<!--output-dir )runs/(quick|nips-best|paper|default|heads|converted|release/\\S*)", checkpoint, text
-        )
+        trained = "quick|nips-best|roc-best|paper|default|heads|converted|grid|bart\\S*|release/\\S*|pairwise/\\S*"
+        text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
     return swap
@@ -66,8 +66,10 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, tmp_path):
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
     if words[0] == "compare":
-        words += ["--max-steps", "1", "--presets", "b-tsort", "--seeds", "1", "--split", "validation"]
-        words += ["--max-sentence-length", "24"]
+        words += ["--minutes", "0.01"] if "all-systems" in command else ["--max-steps", "1"]
+        words += ["--presets", "b-tsort", "--seeds", "1", "--split", "validation", "--max-sentence-length", "24"]
+    if words[0] == "rank":
+        words += ["--rankers", "best-feature"] if "all" in words else []
     if words[1].endswith(".yaml") and re.search("(?m)^encoder:", Path(words[1]).read_text(encoding="utf-8")):
         words += ["--encoder", backbone]
     if "--predictions" in words:
