@@ -4,6 +4,7 @@ A command imports torch only once its flags and its first record are known to be
 """
 
 import argparse
+import atexit
 import contextlib
 import importlib
 import logging
@@ -41,7 +42,10 @@ def main(argv: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), _showing_logs():
             warnings.showwarning = _show_warning
-            return importlib.import_module(f".{command}", __name__).run(argv[1:]) or 0
+            status = importlib.import_module(f".{command}", __name__).run(argv[1:]) or 0
+        # Not after an error, when closing could wait for processes that are still at work.
+        atexit.register(_close_process_group)
+        return status
     except BrokenPipeError:
         # The reader has all that it wants, as with `| head`. Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -57,6 +61,13 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def _close_process_group() -> None:
+    """Stops the threads that link launched processes. One that outlives Python aborts a finished command."""
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 @contextlib.contextmanager

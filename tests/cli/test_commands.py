@@ -97,6 +97,16 @@ def test_two_processes_evaluate_as_one_does(launch, berson, flags, corpus):
     assert json.loads(launch("-m", "modeling_berson", *command)) == json.loads(berson(*command)[1])
 
 
+def test_two_processes_close_their_group_before_python_shuts_down(launch, flags, story, tmp_path):
+    # Left open, it aborts a process only now and then, so the exit status would not show it.
+    (tmp_path / "watched.py").write_text(
+        "import atexit, torch, modeling_berson.cli\n"
+        "atexit.register(lambda: print(f'open: {torch.distributed.is_initialized()}'))\n"
+        "raise SystemExit(modeling_berson.cli.main())\n"
+    )
+    assert launch(tmp_path / "watched.py", "order", story, *flags).count("open: False") == 2
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
