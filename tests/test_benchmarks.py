@@ -92,13 +92,9 @@ def test_an_insertion_counts_only_in_the_true_place(monkeypatch):
     assert trials(lambda text: sorted(text)[::-1]) == {(False, 0.25)}
 
 
-def test_the_levers_average_weights_and_choose_by_expected_tau(model, tmp_path, monkeypatch):
+def test_the_levers_choose_by_expected_tau(monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
     levers = importlib.import_module("levers")
-    for value in (1, 4):
-        torch.nn.init.constant_(model.get_input_embeddings().weight, value)
-        model.save_pretrained(tmp_path / str(value))
-    assert levers.mean_model([tmp_path / "1", tmp_path / "4"]).get_input_embeddings().weight.eq(2.5).all()
 
     # Each pair's majority is with the third order: 1 before 0, 0 before 2, and 1 before 2.
     chances = {(2, 1, 0): 0.4, (0, 1, 2): 0.35, (1, 0, 2): 0.25}

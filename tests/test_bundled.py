@@ -14,6 +14,7 @@ from safetensors.torch import load_file
 from modeling_berson import bundled, pipeline
 from modeling_berson.persistence.adapters import backbone_source
 from modeling_berson.persistence.card import true_card
+from modeling_berson.training.lineage import inherited
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = (ROOT / "examples/story.txt").read_text(encoding="utf-8").splitlines()
@@ -74,7 +75,10 @@ def test_it_can_be_fine_tuned_by_name(train, tmp_path):
     train(tmp_path, model="default", max_steps=1, max_eval_samples=2, belongs_samples=2, load_best_model_at_end=False)
     config = json.loads((tmp_path / "config.json").read_text())
     assert (config["dtype"], config["step_temperature"]) == ("float32", 1)
-    assert "started from the checkpoint that comes with" in (tmp_path / "README.md").read_text(encoding="utf-8")
+    own, earlier = inherited(str(tmp_path)), inherited("default")
+    assert (own.stages[:-1], own.credits[1:]) == (earlier.stages, earlier.credits)
+    assert earlier.credits
+    assert bundled.FOLDER not in (tmp_path / "README.md").read_text(encoding="utf-8")
 
 
 def test_an_installed_wheel_orders_the_sample_offline(tmp_path):

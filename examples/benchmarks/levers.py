@@ -1,34 +1,23 @@
 """Measure models against the first on a validation set, each with two ways of choosing from its beam.
 
-python examples/benchmarks/levers.py NIPS runs/one runs/other 'runs/one/checkpoint-*'
+python examples/benchmarks/levers.py NIPS runs/one runs/other
 """
 
 import argparse
-import glob
 import sys
 
-import torch
 from paths import quiet_workers
 
-from modeling_berson import BersonForSentenceOrdering, SentenceOrderingPipeline, load_documents
-from modeling_berson.bundled import locate
+from modeling_berson import load_documents, pipeline
 from modeling_berson.evaluation.intervals import resample
 from modeling_berson.evaluation.metrics import pairs_in_order
 from modeling_berson.evaluation.outcomes import Outcome, shuffled_cases
 from modeling_berson.evaluation.tables import HEADS, cell
 from modeling_berson.persistence.card import table
-from modeling_berson.persistence.loading import load_tokenizer
 
 METRICS = ["macro_accuracy", "accuracy", "pmr", "kendall_tau"]
 BEAMS = 16
 SEED = 42
-
-
-def mean_model(folders):
-    model, *others = (BersonForSentenceOrdering.from_pretrained(folder, dtype=torch.float32) for folder in folders)
-    states = [one.state_dict() for one in (model, *others)]
-    model.load_state_dict({name: sum(state[name] for state in states) / len(states) for name in states[0]})
-    return model
 
 
 def max_probable(beam):
@@ -44,8 +33,7 @@ def best_expected_tau(beam):
 
 def measure(name, cases):
     """Each metric's resamplings, for each way of choosing."""
-    folders = sorted(glob.glob(name)) or [locate(name)]
-    orderer = SentenceOrderingPipeline(mean_model(folders), load_tokenizer(folders[0]), num_beams=BEAMS)
+    orderer = pipeline("sentence-ordering", model=name, num_beams=BEAMS)
     beams = orderer([{"sentences": case.shuffled} for case in cases], top_k=BEAMS)
     for choice, choose in {"most probable": max_probable, "expected τ": best_expected_tau}.items():
         chosen = zip(cases, map(choose, beams), strict=True)
@@ -55,7 +43,7 @@ def measure(name, cases):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", help="a folder with a validation split")
-    parser.add_argument("models", nargs="+", help="checkpoints; a quoted pattern is the mean of its matches' weights")
+    parser.add_argument("models", nargs="+", help="checkpoints")
     flags = parser.parse_args()
     quiet_workers()
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from safetensors.torch import save_file
 
 from modeling_berson import BersonForSentenceOrdering
+from modeling_berson.persistence.adapters import WEIGHTS_NAME, is_adapter
 from modeling_berson.persistence.card import readdressed
 
 ROOT = Path(__file__).parents[2]
@@ -39,13 +40,16 @@ def main():
     flags = parser.parse_args()
     # A run that does not open must not cost the package its checkpoint.
     BersonForSentenceOrdering.from_pretrained(flags.run)
-    has_adapter = (flags.run / "adapter").exists()
+    # A run that goes on from an adapter is one itself.
+    adapter = flags.run if is_adapter(flags.run) else flags.run / "adapter"
+    has_adapter = adapter.exists()
     target = flags.root / "modeling_berson" / (f"checkpoint_{flags.name}" if has_adapter else "checkpoint")
     shutil.rmtree(target, ignore_errors=True)
+    target.mkdir(parents=True)
     if has_adapter:
-        shutil.copytree(flags.run / "adapter", target)
+        for name in (WEIGHTS_NAME, "config.json", "README.md"):
+            shutil.copyfile(adapter / name, target / name)
     else:
-        target.mkdir(parents=True)
         bundle_default(flags.run, target)
     card = readdressed((target / "README.md").read_text(encoding="utf-8"), flags.name if has_adapter else "default")
     for file in [target / "README.md"] if has_adapter else [target / "README.md", flags.root / "MODEL_CARD.md"]:

@@ -98,7 +98,11 @@ def render_card(
 
 def readdressed(card: str, address: str) -> str:
     """Make a generated card's example load the model from its new place. Any other card stays as it is."""
-    return re.sub(f"(?m)^{re.escape(_CALL)}.*", lambda _: _call(address), card, count=1) if _SEAL in card else card
+    return re.sub(f"(?m)^{re.escape(_CALL)}.*", lambda _: _call(address), card, count=1) if is_generated(card) else card
+
+
+def is_generated(card: str) -> bool:
+    return _SEAL in card
 
 
 def _call(address: str) -> str:
@@ -107,7 +111,7 @@ def _call(address: str) -> str:
 
 def true_card(model: PreTrainedModel) -> str | None:
     """The card that a model came with, unless it was written for other weights."""
-    if model.card and _SEAL in model.card and f"{_SEAL}{weights_digest(model)}" not in model.card:
+    if model.card and is_generated(model.card) and f"{_SEAL}{weights_digest(model)}" not in model.card:
         warnings.warn("The model's card is left out: it was written for other weights than these.", stacklevel=3)
         return None
     return model.card

@@ -61,5 +61,8 @@ def with_peft_adapter(model: PreTrainedModel, name: Name, **options: Any) -> Pre
         raise UsageError(f'{name} is an adapter of peft. Install the `lora` extra: pip install ".[lora]".') from None
     with safe_open(str(cached_file(name, _PEFT_WEIGHTS, **options)), "pt") as file:
         is_old = has_old_names(file.keys())
+    if is_old and model.sparse is not None:
+        # Format 2 had this layer at full rank, and the checkpoint in the package no longer does.
+        model.sparse.widen()
     with old_layout(model) if is_old else contextlib.nullcontext():
         return PeftModel.from_pretrained(model, name, **options).merge_and_unload().requires_grad_(True)

@@ -20,16 +20,35 @@ _USUAL_PARTNERS = 32
 class Reversal(nn.Module):
     """Predicts P_ji's three vectors from P_ij's: the sentences change places, and a linear map corrects that."""
 
-    def __init__(self, backbone_size: int) -> None:
+    def __init__(self, backbone_size: int, rank: int | None = None) -> None:
         super().__init__()
-        self.correction = nn.Linear(3 * backbone_size, 3 * backbone_size)
+        self.narrowing = nn.Linear(3 * backbone_size, rank, bias=False) if rank else None
+        self.correction = nn.Linear(rank or 3 * backbone_size, 3 * backbone_size)
 
     @staticmethod
     def swap(vectors: Tensor) -> Tensor:
         return torch.cat([vectors[:, :1], vectors[:, 1:].flip(1)], dim=1)
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return self.swap(vectors) + self.correction(vectors.flatten(1)).view_as(vectors)
+        features = vectors.flatten(1) if self.narrowing is None else self.narrowing(vectors.flatten(1))
+        return self.swap(vectors) + self.correction(features).view_as(vectors)
+
+    @property
+    def matrix(self) -> Tensor:
+        """The correction's weights as one square matrix."""
+        return self.correction.weight if self.narrowing is None else self.correction.weight @ self.narrowing.weight
+
+    @torch.no_grad()
+    def imitate(self, matrix: Tensor, bias: Tensor, vectors: Tensor) -> None:
+        """Take this correction, or the one of the layer's own rank that is nearest to it on these pairs' vectors."""
+        if self.narrowing is not None:
+            changes = vectors.flatten(1).to(matrix) @ matrix.T
+            mean = changes.mean(0)
+            directions = torch.linalg.eigh(changes.T.cov()).eigenvectors[:, -self.narrowing.out_features :]
+            self.narrowing.weight.copy_(directions.T @ matrix)
+            matrix, bias = directions, bias + mean - directions @ (directions.T @ mean)
+        self.correction.weight.copy_(matrix)
+        self.correction.bias.copy_(bias)
 
 
 class RelationEstimate(nn.Module):
@@ -60,6 +79,12 @@ class SparseReading(Addition):
             "reverse pair, which halves the cost.",
             choices=["both", "one"],
         ),
+        "reversal_rank": Setting(
+            None,
+            "The rank of the layer that predicts the reverse pair. A low rank makes the checkpoint smaller. By default "
+            "the layer has full rank.",
+            least=1,
+        ),
         "max_partners": Setting(
             None,
             "The maximum number of other sentences with which each sentence is compared. By default, training "
@@ -78,7 +103,7 @@ class SparseReading(Addition):
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
         size = config.width("relations")
-        self.reversal = Reversal(size) if config.pair_directions == "one" else None
+        self.reversal = Reversal(size, config.reversal_rank) if config.pair_directions == "one" else None
         self.estimate = RelationEstimate(size, config.width("in_context")) if config.unread_pairs == "learnt" else None
 
     @classmethod
@@ -87,12 +112,23 @@ class SparseReading(Addition):
 
     @classmethod
     def prepare(cls, config: BersonConfig) -> None:
+        if config.reversal_rank and config.pair_directions != "one":
+            raise UsageError('reversal_rank needs pair_directions="one". Set that too, or leave it out.')
+        if (config.reversal_rank or 0) > (full := 3 * config.width("relations")):
+            raise UsageError(f"reversal_rank must be at most {full} for this backbone, not {config.reversal_rank}.")
         has_context = any("in_context" in part.gives for part in config.parts())
         if config.unread_pairs == "learnt" and not (config.needs("relations") and config.max_partners and has_context):
             raise UsageError(
                 'unread_pairs="learnt" needs a decoder that reads pairs, a paragraph encoder, and training that leaves '
                 "some pairs unread. Set max_partners too, or leave it out."
             )
+
+    def widen(self) -> None:
+        """Give a reversal layer of low rank its full rank, which changes no result."""
+        if (narrow := self.reversal) is not None and narrow.narrowing is not None:
+            self.reversal = Reversal(self.config.width("relations")).to(narrow.correction.weight)
+            self.reversal.correction.load_state_dict({"weight": narrow.matrix, "bias": narrow.correction.bias})
+            self.config.reversal_rank = None
 
     def plan(self, sentences: Sentences, max_partners: int | str | None) -> PartnerPlan:
         """Choose the first pairs to read. "auto" is the model's own number of partners, and None is all."""

@@ -132,7 +132,7 @@ class RunArguments:
     )
     max_shard_size: str = _option("50GB", "Split the final weights into files of at most this size, such as 15MB.")
     teacher: str | None = _option(
-        None, "A checkpoint to distil. Without --encoder, the student starts as a copy of it."
+        None, "A checkpoint to distil. Without --encoder or --model, the student starts as a copy of it."
     )
     teacher_weight: float = _option(
         0.5, "The share of the loss that comes from the teacher. The rest comes from the true order."
@@ -186,6 +186,11 @@ class RunArguments:
             if not isinstance(weight, int | float) or not 0 < weight < math.inf:
                 raise UsageError(f"--domain-weights must give {name} a number above 0, not {weight!r}.")
         return given
+
+    @property
+    def start(self) -> str:
+        """The name of the backbone or checkpoint whose weights the run begins with."""
+        return str(self.encoder or self.model or self.teacher)
 
     def card_text(self) -> CardText:
         given = json_object("--card", self.card, '{"license": "mit"}')

@@ -12,7 +12,7 @@ from huggingface_hub import EvalResult
 from transformers import TrainingArguments
 
 from .. import __version__
-from ..bundled import FOLDER, locate
+from ..bundled import locate
 from ..evaluation.outcomes import Outcome, by_domain, by_length, measure
 from ..hardware import describe_device
 from ..modeling import BersonForSentenceOrdering
@@ -20,12 +20,14 @@ from ..persistence.card import as_text, render_card, table
 from ..persistence.loading import public_name
 from .assessment import Assessment
 from .card_text import CardText
+from .clock import SEEN, SPENT
 from .corpus import Corpus
+from .lineage import DATA, STAGES, Lineage
 from .trainer import BersonTrainer
 
 _SHOWN = {"kendall_tau": "τ", "accuracy": "accuracy", "pmr": "perfect"}
+_NAMED_DOMAINS = 6
 _THRESHOLDS = (0.0, 0.25, 0.5, 0.75, 0.9)
-_MODELS = ("encoder", "model", "teacher")
 
 
 @dataclass
@@ -40,13 +42,14 @@ class RunFacts:
     environment: str
     assessment: Assessment | None
     quotable: list[Outcome]
+    lineage: Lineage
 
 
 def run_card(model: BersonForSentenceOrdering, facts: RunFacts) -> str:
     text, assessment = facts.text, facts.assessment
-    start = next(facts.recipe[key] for key in _MODELS if key in facts.recipe)
+    start = facts.trainer.run.start
     sections = {"Results": "The run had no validation data, so nothing was measured.", "Limits": text.limits.strip()}
-    details = {"Training data": _data(facts, start), "Recipe": _recipe(facts)}
+    details = {STAGES: _stages(facts), DATA: _data(facts), "Recipe": _recipe(facts)}
     metadata: dict[str, object] = {"license": text.license, "language": text.language}
     if not Path(locate(start)).exists():
         metadata["base_model"] = start
@@ -68,7 +71,7 @@ def run_card(model: BersonForSentenceOrdering, facts: RunFacts) -> str:
 def describe_gain(trainer: BersonTrainer) -> str:
     """Say whether training improved on the starting model. The text is empty if that model was not validated."""
     start, kept = trainer.validation_tau(0), trainer.validation_tau(trainer.kept_step)
-    if start is None or kept is None:
+    if start is None or kept is None or not trainer.state.global_step:
         return ""
     if trainer.kept_step == 0:
         return f"No step did better than the starting model, whose validation τ is {start:.3f}, so that model was kept."
@@ -84,30 +87,53 @@ def describe_environment(arguments: TrainingArguments) -> str:
     )
 
 
-def _data(facts: RunFacts, start: str) -> str:
+def _stages(facts: RunFacts) -> str:
+    stages = [*(facts.text.lineage or facts.lineage.stages), _own_stage(facts)]
+    return "\n".join(f"{number}. {' '.join(stage.split())}" for number, stage in enumerate(stages, start=1))
+
+
+def _own_stage(facts: RunFacts) -> str:
+    """Later cards repeat this, so it must hold without the rest of this card."""
+    trainer, domains = facts.trainer, list(facts.corpus.training)
+    data = f"{len(domains)} domains" if len(domains) > _NAMED_DOMAINS else ", ".join(map(as_text, domains))
+    if trainer.state.global_step and not trainer.kept_step:
+        return f"A run on {data} did not improve them, and left them as they were."
+    if not trainer.kept_step:
+        return f"A run on {data} took no step of training, and fitted only what needs none. It ran {facts.environment}."
+    logs = [log for log in trainer.state.log_history if log["step"] == trainer.kept_step and log.get(SEEN)]
+    amount = f", which read {logs[-1][SEEN]:,} documents in {logs[-1][SPENT] / 60:,.1f} minutes" if logs else ""
+    teacher = f" Their teacher was {as_text(public_name(trainer.run.teacher))}." if trainer.run.teacher else ""
+    return (
+        f"They were trained on {data} up to step {trainer.kept_step:,}{amount}.{teacher} That ran {facts.environment}."
+    )
+
+
+def _data(facts: RunFacts) -> str:
     credits = {name: " ".join(facts.text.credit(name).split()).replace("|", r"\|") for name in facts.corpus.available}
     rows = [
         [as_text(name), len(facts.corpus.training.get(name, ())), count, credits[name]]
         for name, count in facts.corpus.available.items()
     ]
-    origin = "the checkpoint that comes with modeling_berson" if locate(start) == FOLDER else public_name(start)
+    own = {(as_text(name), credit) for name, credit in credits.items()}
+    earlier = [[name, 0, "", credit] for name, credit in facts.lineage.credits if (name, credit) not in own]
+    note = "\n\nThe rows with no count in all are sources of the earlier stages alone." if earlier else ""
     return (
-        table(["data", "documents drawn", "documents in all", "credit and licence"], rows)
-        + f"\n\nThe run started from {as_text(origin)}, whose own data, credits and licence also apply."
+        table(["data", "documents drawn in the last run", "documents in all", "credit and licence"], rows + earlier)
+        + note
     )
 
 
 def _recipe(facts: RunFacts) -> str:
-    state = facts.trainer.state
+    state, seed = facts.trainer.state, facts.trainer.args.seed
     settings = {
         key: public_name(value) if isinstance(value, str) else value
         for key, value in facts.recipe.items()
         if not key.endswith(("_dir", "_path"))
     }
+    kept = f" It kept step {facts.trainer.kept_step} of {state.global_step}, in {state.epoch or 0:.2f} epochs."
     return (
         f"```yaml\n{yaml.safe_dump(settings, allow_unicode=True, sort_keys=False)}```\n\n"
-        f"These are the weights of step {facts.trainer.kept_step} of {state.global_step}, in a run of "
-        f"{state.epoch or 0:.2f} epochs with seed {facts.trainer.args.seed}. It ran {facts.environment}."
+        f"This is the recipe of the last run, whose seed was {seed}.{kept if state.global_step else ''}"
     )
 
 

@@ -24,7 +24,7 @@ ofl-1.1 openmdw-1.0 openmdw-1.1 openrail openrail++ osl-3.0 other pddl postgresq
 @strict
 @dataclass
 class CardText:
-    """`uses`, `limits` and `credits` are Markdown."""
+    """`uses`, `limits`, `credits` and `lineage` are Markdown."""
 
     name: str | None = None
     license: str | None = None
@@ -32,6 +32,8 @@ class CardText:
     uses: str = ""
     limits: str = ""
     credits: str | dict[str, str] = field(default_factory=dict)
+    # The stages before this run, in place of those that the starting checkpoint's card lists.
+    lineage: list[str] = field(default_factory=list)
     # None by default, since a card is published and validation text may be private.
     quote_failures: int = 0
     # A file of documents that may be published, to quote from in place of those.

@@ -3,7 +3,7 @@
 from typing import cast
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from tqdm.auto import tqdm
 from transformers import PreTrainedTokenizerBase
 
@@ -43,12 +43,13 @@ def fit_new_layers(
         in_context = tuned.paragraph_encoder(encoder.pool(pairs, sentences.mask)).in_context
         contexts.append(estimate.features(in_context)[rows, firsts, seconds])
     read = torch.cat(forwards)
-    _fit(reversal.correction, read.flatten(1), (torch.cat(backwards) - reversal.swap(read)).flatten(1))
-    _fit(estimate.projection, torch.cat(contexts), read[:, 0])
+    reversal.imitate(*_fit(read.flatten(1), (torch.cat(backwards) - reversal.swap(read)).flatten(1)), read)
+    weight, bias = _fit(torch.cat(contexts), read[:, 0])
+    estimate.projection.load_state_dict({"weight": weight, "bias": bias})
 
 
-def _fit(layer: nn.Linear, inputs: Tensor, targets: Tensor) -> None:
-    """The penalty is the one that best predicts the last tenth of the rows from the others."""
+def _fit(inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+    """Give a linear layer's weight and bias. The penalty is the one that best predicts the last tenth of the rows."""
     inputs, targets, cut = inputs.cpu().double(), targets.cpu().double(), max(1, len(inputs) * 9 // 10)
 
     def held_out_error(penalty: float) -> float:
@@ -56,8 +57,7 @@ def _fit(layer: nn.Linear, inputs: Tensor, targets: Tensor) -> None:
         return float((inputs[cut:] @ weight + bias - targets[cut:]).square().sum())
 
     weight, bias = _ridge(inputs, targets, min(_PENALTIES, key=held_out_error))
-    layer.weight.copy_(weight.T)
-    layer.bias.copy_(bias)
+    return weight.T, bias
 
 
 def _ridge(inputs: Tensor, targets: Tensor, penalty: float) -> tuple[Tensor, Tensor]:

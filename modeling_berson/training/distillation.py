@@ -49,10 +49,13 @@ class TeacherCache:
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
         self.longest = run.max_taught_sentences
         teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
-        if not (is_teachable(teacher.config) and teacher.decoder.has_pair_head):
+        has_all = is_teachable(teacher.config) and teacher.decoder.has_pair_head
+        if not (has_all or run.encoder or run.model):
             raise UsageError(
-                f"{run.teacher} has no trained pair head and pointer to teach with. Use a teacher with a berson preset."
+                f"{run.teacher} has no trained pair head and pointer for a student to copy. Name the student with "
+                "--encoder or --model, or use a teacher with a berson preset."
             )
+        self.taught = list(_OUTPUTS) if has_all else ["step_log_probabilities"]
         runtime = Runtime(teacher, load_tokenizer(run.teacher), device, backend=run.teacher_backend)
         root = Path(run.teacher_cache or cached_assets_path("modeling_berson", "teachers"))
         identity = fingerprint(teacher.config.to_json_string() + weights_digest(teacher)).hex()[:16]
@@ -84,8 +87,8 @@ class TeacherCache:
     def _save(self, documents: list[list[str]], outputs: ModelOutput) -> None:
         for row, document in enumerate(documents):
             lesson = {
-                name: outputs[name][(row, *[slice(len(document))] * square)].to("cpu", torch.float16).contiguous()
-                for name, square in _OUTPUTS.items()
+                name: _unpadded(outputs, name, row, len(document)).to("cpu", torch.float16).contiguous()
+                for name in self.taught
             }
             path = self.path(document)
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -124,17 +127,19 @@ def distillation_loss(
             continue
         order = labels[row][labels[row] != PADDING]
         size = len(order)
-        own = {name: student[name][(row, *[slice(size)] * square)].float() for name, square in _OUTPUTS.items()}
-        is_pair = pair_mask(torch.ones_like(order, dtype=torch.bool)[None])
-        places = order.argsort()
-
+        own = {name: _unpadded(student, name, row, size).float() for name in lesson}
         step_shift = lesson["step_log_probabilities"].float().softmax(-1) - functional.one_hot(order, size)
         pointer = -(step_shift * own["step_log_probabilities"].nan_to_num(neginf=0)).sum() / (size - 1)
+        total = total + run.teacher_weight * pointer
+        if "pair_logits" not in lesson:
+            continue
+
+        is_pair, places = pair_mask(torch.ones_like(order, dtype=torch.bool)[None]), order.argsort()
         pair_shift = lesson["pair_logits"].float().softmax(-1) - functional.one_hot(
             (places[:, None] > places).long(), 2
         )
         pairs = mean_where(-(pair_shift * own["pair_logits"].log_softmax(-1)).sum(-1)[None], is_pair)[0]
-        total = total + run.teacher_weight * (pointer + config.pair_loss_weight * pairs)
+        total = total + run.teacher_weight * config.pair_loss_weight * pairs
 
         if not (run.encoder or run.model):
             total = total + run.teacher_feature_weight * (
@@ -142,6 +147,10 @@ def distillation_loss(
                 + _relative_error(own["sentence_vectors"], lesson["sentence_vectors"].float())
             )
     return total / len(lessons)
+
+
+def _unpadded(outputs: ModelOutput, name: str, row: int, size: int) -> Tensor:
+    return outputs[name][(row, *[slice(size)] * _OUTPUTS[name])]
 
 
 def _relative_error(vectors: Tensor, targets: Tensor) -> Tensor:

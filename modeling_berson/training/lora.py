@@ -46,7 +46,7 @@ def add_lora(model: BersonForSentenceOrdering, rank: int, *, is_new: bool = True
             model.backbone.set_submodule(name, LowRankLinear(module, rank))
         elif isinstance(module, nn.LayerNorm):
             module.requires_grad_(True)
-    if is_new and (reversal := model.sparse and model.sparse.reversal):
+    if is_new and (reversal := model.sparse and model.sparse.reversal) and reversal.narrowing is None:
         # Whole, it would outweigh the rest of the adapter.
         for weight in reversal.parameters():
             nn.init.zeros_(weight)

@@ -46,16 +46,20 @@ def starting_point(run: RunArguments, settings: dict[str, Value], fitting: dict[
         )
         backbone = pinned(run.encoder) if run.lora_rank else None
     elif run.model:
-        config = _changed_config(name := locate(run.model), settings, encoder_settings)
+        name = locate(run.model)
+        is_converted = not _is_alike(run.preset, load_config(name)) if run.preset else False
+        # This shapes a layer that the conversion is yet to add.
+        present = {key: value for key, value in settings.items() if not (is_converted and key == "reversal_rank")}
+        config = _changed_config(name, present, encoder_settings)
         if continues_adapter:
             pretrained = load_adapters_backbone(name, config.backbone, torch.float32, {})
             model, backbone = BersonForSentenceOrdering(config, pretrained).eval(), backbone_source(name)
         else:
             model = _checkpoint(name, config)
-        if run.preset and not _is_alike(run.preset, model.config):
+        if is_converted:
             if run.lora_rank:
                 raise UsageError("A conversion changes whole layers. Convert first, and use --lora-rank afterwards.")
-            model, is_converted = _converted(model, run, settings), True
+            model = _converted(model, run, settings)
     else:
         model = _student(run, settings, encoder_settings)
     _check_fitting(fitting, model.config)
@@ -69,7 +73,7 @@ def starting_point(run: RunArguments, settings: dict[str, Value], fitting: dict[
         continue_lora(model, load_adapter(locate(run.model)), run.lora_rank)
     elif run.lora_rank:
         add_lora(model, run.lora_rank, is_new=bool(run.encoder))
-    return Start(model, load_tokenizer(run.encoder or locate(run.model or run.teacher)), is_converted, backbone)
+    return Start(model, load_tokenizer(run.encoder or locate(run.start)), is_converted, backbone)
 
 
 def _check_fitting(fitting: dict[str, Value], config: BersonConfig) -> None:

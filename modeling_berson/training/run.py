@@ -33,6 +33,7 @@ from .conversion import fit_new_layers
 from .corpus import Corpus, batches_by_length, batches_by_tokens, read_corpus
 from .distillation import DistillationCollator, TeacherCache, is_teachable
 from .examples import RunExamples
+from .lineage import inherited
 from .lora import lower_frozen_weights, merge_lora
 from .models import Start, starting_point
 from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
@@ -198,7 +199,8 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
         quotable = assess(model, tokenizer, shuffled_cases(corpus.quotable, arguments.seed), run.num_beams).outcomes
     address = arguments.hub_model_id or folder.resolve().name
     environment = recorded_environment(folder) or "on a machine that was not recorded"
-    facts = RunFacts(address, recipe(settings), run.card_text(), corpus, trainer, environment, assessment, quotable)
+    text, lineage = run.card_text(), inherited(run.start)
+    facts = RunFacts(address, recipe(settings), text, corpus, trainer, environment, assessment, quotable, lineage)
     model.card = run_card(model, facts)
     with staging(folder) as scratch:
         # A run that goes on from an adapter gives an adapter again, and no copy of the backbone.

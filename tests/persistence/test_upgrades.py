@@ -6,7 +6,8 @@ from pathlib import Path
 
 import peft
 from safetensors.torch import load_file, save_file
-from tiny import STORY, training_flags
+from tiny import STORY, build_model, training_flags
+from torch.testing import assert_close
 
 from modeling_berson import BersonForSentenceOrdering, pipeline
 from modeling_berson.persistence.adapters import backbone_source
@@ -51,6 +52,21 @@ def test_a_peft_adapter_with_the_old_names_is_merged_whole(tmp_path):
         "heads.places.summary.weight",
         "sparse.estimate.projection.bias",
     } < changed
+
+
+def test_such_an_adapter_opens_on_a_checkpoint_whose_reversal_now_has_low_rank(tmp_path):
+    build_model(preset="berson-sparse").save_pretrained(base := tmp_path / "base")
+    model = BersonForSentenceOrdering.from_pretrained(base)
+    before = model.sparse.reversal.matrix.clone()
+    with old_layout(model):
+        config = peft.LoraConfig(target_modules=["sentence_encoder.reversal.correction"], init_lora_weights=False)
+        adapted = peft.get_peft_model(model, config)
+        adapted.save_pretrained(tmp_path / "adapter")
+        adapted.merge_and_unload()
+    (narrow := build_model(preset="berson-sparse", reversal_rank=4)).save_pretrained(base)
+    BersonForSentenceOrdering.from_pretrained(tmp_path / "adapter").save_pretrained(tmp_path / "again")
+    found = BersonForSentenceOrdering.from_pretrained(tmp_path / "again").sparse.reversal.matrix
+    assert_close(found - narrow.sparse.reversal.matrix, model.sparse.reversal.matrix - before)
 
 
 def test_an_unfinished_run_with_the_old_names_is_not_resumed_in_part(train, berson, corpus, tmp_path):

@@ -8,10 +8,10 @@ RECIPES = Path(__file__).parents[2] / "examples/recipes"
 WHERE = ["--data", "d", "--output-dir", "o"]
 
 
-@pytest.mark.parametrize("recipe", sorted(RECIPES.glob("*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("recipe", sorted(RECIPES.rglob("*.yaml")), ids=lambda path: path.stem)
 def test_every_recipe_gives_valid_arguments(recipe):
     arguments = parse_settings([str(recipe), *WHERE, "--teacher", "t"]).training_arguments(validates=True)
-    keeps_the_last_step = recipe.stem in (
+    keeps_the_last_step = recipe.parent != RECIPES or recipe.stem in (
         "all-systems",
         "comparison",
         "nips-best",

@@ -1,5 +1,6 @@
+import pytest
 import torch
-from tiny import staged_documents, training_flags
+from tiny import build_model, staged_documents, training_flags
 
 from modeling_berson import BersonForSentenceOrdering
 from modeling_berson.parts import pair_mask
@@ -8,7 +9,7 @@ from modeling_berson.parts import pair_mask
 @torch.no_grad()
 def relation_error(model, source, inputs):
     is_pair = pair_mask(inputs["sentence_ids"] >= 0)
-    return (model(**inputs).relations - source(**inputs).relations)[is_pair].square().mean()
+    return (model(**inputs).relations - source(**inputs).relations)[is_pair].square().mean().item()
 
 
 def test_a_converted_model_keeps_its_weights_and_predicts_what_it_no_longer_reads(train, checkpoint, process, tmp_path):
@@ -28,6 +29,25 @@ def test_a_converted_model_keeps_its_weights_and_predicts_what_it_no_longer_read
     for weight in model.sparse.reversal.parameters():
         torch.nn.init.zeros_(weight)
     assert fitted < 0.8 * relation_error(model, source, unseen)
+
+
+def test_a_reversal_of_low_rank_keeps_most_of_what_the_full_one_predicts(train, checkpoint, process, tmp_path):
+    source, unseen, errors = BersonForSentenceOrdering.from_pretrained(checkpoint), process(staged_documents(20, 5)), {}
+    for rank in (None, 96, 24, 1):
+        settings = {"reversal_rank": rank} if rank else {}
+        train(tmp_path / str(rank), model=checkpoint, preset="berson-sparse", num_train_epochs=0, **settings)
+        errors[rank] = relation_error(BersonForSentenceOrdering.from_pretrained(tmp_path / str(rank)), source, unseen)
+    assert errors[96] == pytest.approx(errors[None], rel=1e-3)
+    assert errors[24] - errors[None] < (errors[1] - errors[None]) / 2
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [({"reversal_rank": 4}, "needs pair_directions"), ({"preset": "berson-sparse", "reversal_rank": 97}, "at most 96")],
+)
+def test_a_rank_that_cannot_be_had_is_refused(settings, message):
+    with pytest.raises(ValueError, match=message):
+        build_model(**settings)
 
 
 def test_other_presets_are_not_converted_to(berson, checkpoint, corpus, tmp_path):

@@ -41,6 +41,22 @@ def test_a_student_follows_its_teacher_rather_than_the_truth(student, teach, che
     assert gaps[0] < gaps[1] / 2
 
 
+def test_a_teacher_of_another_system_teaches_its_next_sentences(teach, checkpoint, tokenizer, tmp_path):
+    build_model(preset="rewriter").save_pretrained(teacher := tmp_path / "teacher")
+    tokenizer.save_pretrained(teacher)
+    documents = [document for document in staged_documents(48) if len(document) == 4]
+
+    def first_choices(folder):
+        model = BersonForSentenceOrdering.from_pretrained(folder)
+        batch = DataCollatorForSentenceOrdering(tokenizer, model.config)(documents)
+        return model(**batch).step_log_probabilities[:, 0].exp()
+
+    settings = {"teacher": teacher, "model": checkpoint, "max_steps": 50, "learning_rate": 3e-3, "save_strategy": "no"}
+    taught, untaught = (teach(f"weight-{weight}", teacher_weight=weight, **settings) for weight in (1, 0))
+    gaps = [(first_choices(folder) - first_choices(teacher)).abs().mean() for folder in (taught, untaught)]
+    assert gaps[0] < gaps[1] / 2
+
+
 def test_the_teacher_reads_each_document_once_across_epochs_and_runs(teach, tokenizer, tmp_path, monkeypatch):
     read, real_save = [], distillation.TeacherCache._save
 
@@ -82,10 +98,10 @@ def test_a_student_that_equals_its_teacher_has_nothing_to_learn_from_it(model, t
 
 
 @pytest.mark.parametrize("system", [{"preset": "b-tsort"}, {"pair_loss_weight": 0}, {"preset": "hrse-pd"}])
-def test_a_teacher_needs_a_trained_pair_head_and_pointer(system, berson, tokenizer, corpus, tmp_path):
+def test_a_teacher_that_is_copied_needs_a_trained_pair_head_and_pointer(system, berson, tokenizer, corpus, tmp_path):
     build_model(**system).save_pretrained(tmp_path / "teacher")
     tokenizer.save_pretrained(tmp_path / "teacher")
     status, _, err = berson(
         "train", *training_flags(teacher=tmp_path / "teacher", data=corpus, output_dir=tmp_path / "out")
     )
-    assert (status, "to teach with" in err) == (2, True)
+    assert (status, "for a student to copy" in err) == (2, True)

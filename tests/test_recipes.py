@@ -1,0 +1,69 @@
+"""The scripts that rebuild the checkpoints in the package."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+import torch
+from tiny import STORY, build_model, staged_documents
+
+from modeling_berson import BersonForSentenceOrdering, pipeline
+
+RECIPES = Path(__file__).parents[1] / "examples/recipes"
+
+
+@pytest.fixture
+def script(monkeypatch):
+    def run(name, *flags):
+        monkeypatch.syspath_prepend(str(RECIPES))
+        monkeypatch.setattr(sys, "argv", [name, *map(str, flags)])
+        runpy.run_path(str(RECIPES / name), run_name="__main__")
+
+    return run
+
+
+@pytest.fixture
+def save(tokenizer, tmp_path):
+    def saved(name, model):
+        model.save_pretrained(tmp_path / name)
+        tokenizer.save_pretrained(tmp_path / name)
+        return tmp_path / name
+
+    return saved
+
+
+def test_an_average_takes_each_layer_from_the_models_that_have_it(script, save, tmp_path):
+    models = {1: build_model(preset="berson-sparse"), 5: build_model()}
+    for value, model in models.items():
+        for weight in model.parameters():
+            weight.data.fill_(value)
+    folders = [save(str(value), model) for value, model in models.items()]
+    script("average.py", *folders, "--shares", 3, 1, "--output-dir", tmp_path / "mean")
+    weights = BersonForSentenceOrdering.from_pretrained(tmp_path / "mean").state_dict()
+    assert {(name.startswith("sparse."), *weight.unique().tolist()) for name, weight in weights.items()} == {
+        (False, 2),
+        (True, 1),
+    }
+
+
+def test_a_narrowed_reversal_loses_nothing_that_had_low_rank(script, save, corpus, process, tmp_path):
+    model = build_model(preset="berson-sparse")
+    model.sparse.reversal.correction.weight.data = torch.randn(96, 3) @ torch.randn(3, 96) / 30
+    script("narrow_reversal.py", save("wide", model), tmp_path / "narrow", "--data", corpus, "--rank", 3)
+    narrow, inputs = BersonForSentenceOrdering.from_pretrained(tmp_path / "narrow"), process(staged_documents(4, 9))
+    assert narrow.num_parameters() == model.num_parameters() - 96 * 96 + 2 * 3 * 96
+    assert torch.allclose(narrow(**inputs).relations, model(**inputs).relations, atol=1e-3)
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_an_adapter_is_bundled_without_the_rest_of_its_run(goes_on, script, train, tmp_path):
+    settings = {"lora_rank": 2, "max_steps": 1, "eval_strategy": "no"}
+    train(run := tmp_path / "first", **settings)
+    if goes_on:
+        train(run := tmp_path / "second", model=tmp_path / "first/adapter", **settings)
+    script("bundle.py", run, "--name", "large", "--root", tmp_path)
+    folder = tmp_path / "modeling_berson/checkpoint_large"
+    assert {file.name for file in folder.iterdir()} == {"README.md", "adapter.safetensors", "config.json"}
+    found, expected = (pipeline("sentence-ordering", model=str(one))(STORY) for one in (folder, run))
+    assert found == expected
