@@ -73,9 +73,10 @@ class Part(nn.Module):
         prefers: The fields that it reads if a part before it can give them.
         gives: The fields that it can fill. It builds no layers for one unless `config.needs` it.
         settings: Its own keys of the config.
-        run_settings: Flags of `berson train` for its `learn` and `finish`. They are not saved with the model.
+        run_settings: Flags of `berson train` for its `learn`, `pace` and `finish`. They are not saved with the model.
         defaults: The values that other parts' settings take in a model with this part, unless they are given.
         citation: Whose idea it is, for model cards and the reference.
+        learns_alone: Whether a step of training now heeds no other part's loss. Its `pace` sets this.
     """
 
     slot: ClassVar[str]
@@ -86,6 +87,7 @@ class Part(nn.Module):
     run_settings: ClassVar[dict[str, Setting]] = {}
     defaults: ClassVar[dict[str, Value]] = {}
     citation: ClassVar[str] = ""
+    learns_alone = False
 
     def __init__(self, config: "BersonConfig") -> None:
         super().__init__()
@@ -102,6 +104,14 @@ class Part(nn.Module):
 
     def learn(self, examples: "Examples") -> None:
         """Fit what no gradient reaches, such as counts or trees. `berson train` calls this before its first step."""
+
+    def pace(self, progress: float, options: Mapping[str, Value]) -> None:
+        """Enter the stage of training that is due. `berson train` calls this before each step.
+
+        Args:
+            progress: The share of the run that is done, from 0 to 1.
+            options: The values that were given for the parts' `run_settings`.
+        """
 
     def finish(self, examples: "Examples") -> None:
         """Fit what depends on the trained weights. `berson train` calls this after its last step."""

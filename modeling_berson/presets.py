@@ -71,7 +71,7 @@ _add("bert-sen-pd", f"BertSenPD, {_BASELINE}", "single", "pointer")
 _add("b-tsort", "B-TSort (Prabhumoye et al., 2020)", "pairs", "topological")
 _add("pairwise", "the pairwise model of Chen et al. (2016)", "pairs", "pairwise")
 _add("ranktxnet", "RankTxNet (Kumar et al., 2020)", "single", "ranker")
-_add("bert4so", "BERT4SO (Zhu et al., 2021)", "sequence", "ranker")
+_add("bert4so", "BERT4SO (Zhu et al., 2021)", "sequence", "ranker", ranking_loss="margin-listmle")
 
 # fmt: off
 _add("erson", "ERSON (Li, Cui and Zhang, 2021)", "shared-pairs", "relational-pointer")
@@ -100,23 +100,24 @@ _add("refresh", "Refresh (Narayan et al., 2018), as an orderer", "cnn", "ranker"
 # Neighbours and positions.
 _add("scm", "the Sentence Correlation Measure (Golestani et al., 2021)", "mean", "similarity", freeze_backbone=True,
      sharpness=50)
-_add("sort-story", "the unary text model of Agrawal et al. (2016)", "single", "positions", _rates(2e-3),
-     freeze_backbone=True, sharpness=20)
+_add("sort-story", "the unary text model of Agrawal et al. (2016)", "mean", "positions", _rates(2e-3),
+     freeze_backbone=True, blends_positions=True, sharpness=20)
 _add("seq2seq", "the generative model of Li and Jurafsky (2017)", "words", "generators", _rates(3e-3), word_size=300,
      hidden_size=300, sharpness=20)
 _add("entity-grid", "the entity grid (Barzilay and Lapata, 2008)", "none", "entity-grid", _rates(0.3), sharpness=5)
 _add("lapata", "the probabilistic model of Lapata (2003)", "none", "feature-counts", sharpness=50)
 
 # Graphs.
+_STAGED: dict[str, Value] = {"classifier_share": 0.3}
 _GRAPH: dict[str, Value] = {"hidden_size": 300, "dropout": 0.5}
 _add("se-graph", "SE-Graph (Yin et al., 2019)", "bilstm", "pointer", _rates(2e-3, 1e-3),
      paragraph_encoder_type="entity-graph", **_GRAPH)
 _add("pruned-graph", "the pruned graph of Golestani et al. (2021)", "mean", "pointer", _rates(1e-3),
      paragraph_encoder_type="pruned-graph", freeze_backbone=True, hidden_size=300)
-_add("irse-graph", "IRSE-Graph (Lai et al., 2021)", "bilstm", "pointer", _rates(2e-3, 1e-3),
-     paragraph_encoder_type="refined-graph", graph_steps=3, **_GRAPH)
-_add("consgraph", "the constraint graphs of Zhu et al. (2021)", "pairs", "ranker",
-     paragraph_encoder_type="constraint-graphs", hidden_size=512)
+_add("irse-graph", "IRSE-Graph (Lai et al., 2021)", "bilstm", "pointer", _rates(2e-3, 1e-3) | _STAGED,
+     paragraph_encoder_type="refined-graph", graph_steps=3, direction_gate=True, **_GRAPH)
+_add("consgraph", "the constraint graphs of Zhu et al. (2021)", "pairs", "ranker", _STAGED,
+     paragraph_encoder_type="constraint-graphs", graph_norm="batch", windows="3,5,8", hidden_size=512)
 
 # Other decoders.
 _add("han", "the hierarchical attention network of Wang and Wan (2019)", "attentive-bilstm", "attention-pointer",
@@ -126,7 +127,7 @@ _add("tgcm", "the topic-guided model of Oh et al. (2019)", "topical-bilstm", "to
      hidden_size=512, **_transformer(2, 4, 512))
 _add("boid", "the bidirectional decoder of Bai et al. (2023)", "single", "two-way-pointer")
 _add("re-bart", "Re-BART (Chowdhury et al., 2021)", "marked", "generative",
-     _rates(5e-5, 1e-3) | {"encoder": "facebook/bart-base"})
+     _rates(6e-4, 1e-4) | {"encoder": "facebook/bart-large-mnli", "lora_rank": 16})
 
 _LOW_RANK: dict[str, Value] = {"lora_rank": 16, "tokens_per_batch": 600, "save_dtype": "float16"}
 PRESETS["rewriter"] = Preset(

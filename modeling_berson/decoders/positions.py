@@ -18,10 +18,12 @@ class PositionDecoder(Decoder):
 
     needs = frozenset({"embeddings"})
     settings = {
-        "num_positions": Setting(
-            5,
-            "The number of position classes. The sentence at place k of N has the class floor(num_positions × k / N).",
-            least=2,
+        "num_positions": Setting(5, "The number of position classes.", least=2),
+        "blends_positions": Setting(
+            False,
+            "Whether a place between two classes belongs to both in proportion, so that no two places tie. Otherwise "
+            "place k of N has the class floor(num_positions × k / N).",
+            False,
         ),
         "exact_up_to": EXACT_UP_TO,
         "sharpness": SHARPNESS,
@@ -37,17 +39,22 @@ class PositionDecoder(Decoder):
     def logits(self, vectors: Vectors) -> Tensor:
         return self.scorer(self.hidden(vectors.embeddings).relu()).float()
 
-    def _classes(self, mask: Tensor) -> Tensor:
-        """[documents, places]."""
-        places = torch.arange(mask.shape[1], device=mask.device)
-        return self.config.num_positions * places // mask.sum(1, keepdim=True).clamp(min=1) * mask
+    def _shares(self, mask: Tensor) -> Tensor:
+        """[documents, places, classes], how far each place belongs to each class."""
+        count, lengths = self.config.num_positions, mask.sum(1, keepdim=True)
+        places, classes = (torch.arange(size, device=mask.device) for size in (mask.shape[1], count))
+        if self.config.blends_positions:
+            own = (count - 1) * places / (lengths - 1).clamp(min=1)
+        else:
+            own = count * places // lengths.clamp(min=1)
+        return (1 - ((own * mask)[..., None] - classes).abs()).clamp(min=0).float()
 
     def forward(self, backbone: PreTrainedModel, vectors: Vectors) -> Cursor:
-        gains = self.logits(vectors).softmax(-1).mT.take_along_dim(self._classes(vectors.mask)[..., None], dim=1)
+        gains = self._shares(vectors.mask) @ self.logits(vectors).softmax(-1).mT
         return AssignmentCursor(self.config.sharpness * gains, vectors.mask, self.config.exact_up_to)
 
     def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
         logits = self.logits(vectors).take_along_dim(truth[..., None], dim=1)
         return mean_where(
-            functional.cross_entropy(logits.mT, self._classes(vectors.mask), reduction="none"), vectors.mask
+            functional.cross_entropy(logits.mT, self._shares(vectors.mask).mT, reduction="none"), vectors.mask
         )

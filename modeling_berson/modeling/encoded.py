@@ -130,16 +130,17 @@ class Encoded:
 
     def _follow(self, truth: Tensor) -> dict[str, Tensor]:
         model, vectors = self.model, self.vectors
+        alone = [part for part in model.parts() if part.learns_alone and model.training]
         if is_walked := model.decoder.learns_from_steps or not model.training:
             with torch.autocast(truth.device.type, enabled=model.decoder.runs_backbone and is_autocast(truth.device)):
                 steps = follow(self._cursor(), vectors.mask, truth, model.config.step_temperature)
         else:
             steps = torch.zeros(*truth.shape, truth.shape[1], device=truth.device)
         with full_precision(truth.device):
-            loss = torch.stack([part.loss(vectors, truth, steps) for part in model.parts()]).sum(0).mean()
+            loss = torch.stack([part.loss(vectors, truth, steps) for part in alone or model.parts()]).sum(0).mean()
         if model.training:
-            # Short documents and added parts leave some weights unused, yet other processes wait for their gradients.
-            idle = [model] if truth.shape[1] < 3 or not loss.requires_grad else model.parts()[len(SLOTS) :]
+            # Short documents, stages and added parts leave weights unused, yet other processes await their gradients.
+            idle = [model] if alone or truth.shape[1] < 3 or not loss.requires_grad else model.parts()[len(SLOTS) :]
             loss = loss + sum(weight.flatten()[0] for part in idle for weight in part.parameters()) * 0
         if not is_walked:
             return {"loss": loss}

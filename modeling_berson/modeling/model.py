@@ -97,6 +97,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         config.encoder_config = backbone.config
         backbone = _sentence_encoder(config).backbone_from(config, backbone, partial(load_tokenizer, encoder))
         model = cls(config, backbone).eval()
+        model.sentence_encoder.borrow(model.backbone, partial(load_tokenizer, encoder))
         model.origin = {"name": encoder}
         return model
 

@@ -1,6 +1,14 @@
 """From sentences' own vectors to what each is among the others."""
 
-from ..parts import Part, Vectors, register
+from ..parts import Part, Setting, Vectors, register
+
+CLASSIFIER_SHARE = Setting(
+    None,
+    "The share of the run, at its start, in which only the paragraph encoder's classifiers of pairs learn.",
+    least=0,
+    most=0.9,
+    kind=float,
+)
 
 
 @register("none")

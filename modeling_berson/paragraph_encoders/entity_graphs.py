@@ -1,5 +1,6 @@
 """The paragraph encoders that are recurrent networks over a graph of sentences and their entities."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import torch
@@ -10,8 +11,8 @@ from ..backbones.grids import ENTITY_TAGGER, entity_grid, record_tagger
 from ..configuration import BersonConfig
 from ..inputs.entities import ABSENT, SUBJECT
 from ..losses.base import NEVER, mean_where, noise
-from ..parts import Setting, Vectors, mean_over, register
-from .base import ParagraphEncoder
+from ..parts import Setting, Value, Vectors, mean_over, register
+from .base import CLASSIFIER_SHARE, ParagraphEncoder
 
 _ROLE_SIZE = 50
 # Between these, a link's direction counts as unknown.
@@ -26,6 +27,7 @@ class Graph:
     links: Tensor  # [documents, i, j], the weight with which j reads i
     words: Tensor  # [documents, entities, word size]
     roles: Tensor  # [documents, sentences, entities], ABSENT where there is no link
+    precedes: Tensor | None = None  # [documents, i, j], the chance that i comes first, for a gate
 
 
 class GatedSum(nn.Module):
@@ -44,6 +46,23 @@ class GatedSum(nn.Module):
         return gated.new_zeros(*own.shape[:2], gated.shape[-1]).index_put((rows, mine), gated, accumulate=True)
 
 
+class DirectionGate(nn.Module):
+    """What a sentence reads of its neighbours, through a gate that knows which comes first, and how surely."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.ends = nn.Linear(size, 2 * size)
+        self.direction, self.tenth = nn.Embedding(2, size), nn.Embedding(11, size)
+
+    def forward(self, states: Tensor, links: Tensor, precedes: Tensor) -> Tensor:
+        rows, theirs, mine = links.nonzero(as_tuple=True)
+        own, other = self.ends(states).chunk(2, dim=-1)
+        chances = precedes[rows, theirs, mine]
+        verdict = self.direction((chances > 0.5).long()) + self.tenth((10 * chances).round().long())
+        gated = states[rows, theirs] * torch.sigmoid(own[rows, mine] + other[rows, theirs] + verdict)
+        return torch.zeros_like(states).index_put((rows, mine), gated, accumulate=True)
+
+
 class GraphNetwork(nn.Module):
     """Three GRUs update the states of the sentences, the entities and one global node, from zero."""
 
@@ -56,6 +75,7 @@ class GraphNetwork(nn.Module):
         self.sentence = nn.GRUCell(3 * size + entity_size + _ROLE_SIZE, size)
         self.entity = nn.GRUCell(config.width("words") + 2 * size + _ROLE_SIZE, entity_size)
         self.whole = nn.GRUCell(size + entity_size, size)
+        self.gate: DirectionGate | None = None
 
     def forward(self, graph: Graph) -> tuple[Tensor, Tensor]:
         """The sentences' states, and the global one."""
@@ -66,7 +86,8 @@ class GraphNetwork(nn.Module):
         for _ in range(self.steps):
             named = self.from_entities(sentences, entities, roles, (rows, in_sentences, in_entities))
             naming = self.from_sentences(entities, sentences, roles, (rows, in_entities, in_sentences))
-            sentences = _update(self.sentence, sentences, whole, graph.sentences, graph.links.mT @ sentences, named)
+            linked = self.gate(sentences, graph.links, graph.precedes) if self.gate else graph.links.mT @ sentences
+            sentences = _update(self.sentence, sentences, whole, graph.sentences, linked, named)
             entities = _update(self.entity, entities, whole, graph.words, naming)
             means = mean_over(sentences, graph.mask), mean_over(entities, graph.roles.any(1))
             whole = self.whole(torch.cat(means, dim=-1), whole)
@@ -161,14 +182,32 @@ class LinkWeights(nn.Module):
 class RefinedGraphEncoder(EntityGraphEncoder):
     """Links are weighted by the chance that i precedes j, and the unsure ones are predicted again and again."""
 
+    settings = EntityGraphEncoder.settings | {
+        "direction_gate": Setting(
+            False,
+            "Whether the last graph network reads a linked sentence through a gate that knows the link's direction. "
+            "Otherwise the chance of that direction is the link's weight.",
+        )
+    }
+    run_settings = {"classifier_share": CLASSIFIER_SHARE}
     citation = "Lai et al. (2021)"
+    trains_refining = True
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
         self.initial, self.refining = LinkWeights(config), LinkWeights(config)
+        if config.direction_gate:
+            self.network.gate = DirectionGate(config.hidden_size)
+
+    def pace(self, progress: float, options: Mapping[str, Value]) -> None:
+        """The three networks start in turn. The earlier ones go on learning, since all share the sentence encoder."""
+        share = float(options.get("classifier_share") or 0)
+        self.trains_refining, self.learns_alone = progress >= share / 2, progress < share
 
     def forward(self, vectors: Vectors) -> Vectors:
         graph = self.graph(vectors)
+        if self.config.direction_gate:
+            return self.read(vectors, replace(graph, precedes=self.weights(graph)))
         return self.read(vectors, replace(graph, links=graph.links * self.weights(graph)))
 
     @torch.no_grad()
@@ -190,7 +229,8 @@ class RefinedGraphEncoder(EntityGraphEncoder):
         share = 0.1 + 0.9 * draws[:, :1, :1]
         is_hidden = (draws[:, :, None, 1] + draws[:, None, :, 1]) % 1 < share
         total = super().loss(vectors, truth, steps)
-        for predictor, hidden in ((self.initial, torch.ones_like(is_hidden)), (self.refining, is_hidden)):
+        lessons = [(self.initial, torch.ones_like(is_hidden)), (self.refining, is_hidden)]
+        for predictor, hidden in lessons if self.trains_refining or not self.training else lessons[:1]:
             odds = predictor(graph, precedes.masked_fill(hidden, 0.5))
             errors = functional.binary_cross_entropy_with_logits(odds, precedes, reduction="none")
             total = total + mean_where(errors, hidden & (graph.links > 0))

@@ -68,6 +68,9 @@ class SentenceEncoder(Part):
         """What a new model keeps of a pretrained encoder."""
         return encoder
 
+    def borrow(self, backbone: PreTrainedModel, tokenizer: Callable[[], PreTrainedTokenizerBase]) -> None:
+        """Start a new model's own layers from what its pretrained backbone knows."""
+
     @classmethod
     def longest_sentence(cls, positions: int) -> int:
         """The word pieces that fit, between [CLS] and [SEP]."""

@@ -1,8 +1,10 @@
 """The encoder of Re-BART: a document as one sequence, with a marker before each sentence."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..checks import UsageError
 from ..configuration import BersonConfig
@@ -41,8 +43,17 @@ class MarkedEncoder(SentenceEncoder):
     def prepare(cls, config: BersonConfig) -> None:
         if config.backbone.model_type not in _FAMILIES:
             raise UsageError(
-                f"This is a {config.backbone.model_type!r} model, and Re-BART needs BART. Use facebook/bart-base."
+                f"This is a {config.backbone.model_type!r} model, and Re-BART needs BART. Use facebook/bart-large."
             )
+
+    @torch.no_grad()
+    def borrow(self, backbone: PreTrainedModel, tokenizer: Callable[[], PreTrainedTokenizerBase]) -> None:
+        """Marker k starts as the token for the number k, which BART can already copy from its input and write."""
+        words, table = tokenizer(), backbone.get_input_embeddings().weight
+        for marker, text in enumerate([*range(self.config.num_markers), "shuffled", "original"]):
+            pieces = words(f" {text}", add_special_tokens=False).input_ids
+            if words.unk_token_id not in pieces:
+                self.added.weight[marker] = table[pieces].mean(0)
 
     def check_length(self, sentences: int) -> None:
         if sentences > self.config.num_markers:

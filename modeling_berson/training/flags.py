@@ -13,7 +13,7 @@ from transformers.hf_argparser import string_to_bool
 
 from ..checks import UsageError, check_names
 from ..configuration import all_run_settings, all_settings, owners
-from ..parts import Value
+from ..parts import SLOTS, Value
 from ..persistence.loading import load_config
 from ..presets import PRESETS, resolve_preset
 from ..registration import import_parts
@@ -65,6 +65,8 @@ def parse_settings(argv: list[str]) -> Settings:
     # A rate that is given stands for all the layers, unless they are given their own.
     unused = {"head_learning_rate": "learning_rate" in given, "encoder": given.keys() & {"model", "teacher"}}
     unused |= dict.fromkeys(_replaced_by(given), True)
+    # A part's own flag is of no use once that part has been exchanged.
+    unused |= dict.fromkeys(all_run_settings(), given.keys() & set(SLOTS))
     given = {name: one for name, one in _presets_defaults(given).items() if not unused.get(name)} | given
     run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}
     model = {name: given.pop(name) for name in all_settings() if name in given}

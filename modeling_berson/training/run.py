@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import torch
-from torch import distributed
+from torch import distributed, nn
 from transformers import TrainingArguments, set_seed
 
 from ..bundled import locate
@@ -127,6 +127,7 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     arguments.eval_on_start |= bool(run.model and not checkpoint and arguments.eval_strategy != "no")
     trainer = BersonTrainer(
         run=run,
+        fitting=settings.fitting,
         probe=documents[0][:3],
         model=model,
         args=arguments,
@@ -187,6 +188,10 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
     examples.finish()
     for weight in model.parameters():
         weight.data = weight.data.to(dtype)
+    # A norm's running statistics are no parameters, but are saved as those are.
+    norms = {name: module.to(dtype) for name, module in model.named_modules() if isinstance(module, nn.BatchNorm1d)}
+    for name, norm in norms.items():
+        adapter |= norm.state_dict(prefix=f"{name}.")
     model.config.dtype, model.config.languages = dtype, run.card_text().only_languages()
     adapter |= model.heads.state_dict(prefix="heads.")
     assessment = None

@@ -13,6 +13,7 @@ from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..checks import UsageError
 from ..evaluation import ordering_metrics
+from ..parts import Value
 from ..processing import DataCollatorForSentenceOrdering
 from .arguments import RunArguments
 from .clock import Clock
@@ -23,13 +24,13 @@ class BersonTrainer(Trainer):
     data_collator: Any
     lr_scheduler: LRScheduler | None
 
-    def __init__(self, *, run: RunArguments, probe: list[str], **kwargs: object) -> None:
-        """`probe` is a short document, on which a model is tried before it is saved."""
+    def __init__(self, *, run: RunArguments, fitting: dict[str, Value], probe: list[str], **kwargs: object) -> None:
+        """`fitting` has the parts' own flags. A model is tried on the short document `probe` before it is saved."""
         try:
             super().__init__(compute_metrics=_measure, **kwargs)
         except (ImportError, RuntimeError, ValueError) as error:
             raise UsageError(f"These training arguments cannot be used here: {error}") from error
-        self.run, self.probe = run, probe
+        self.run, self.fitting, self.probe = run, fitting, probe
         self.clock = Clock(run.minutes)
         self.add_callback(self.clock)
 
@@ -87,12 +88,18 @@ class BersonTrainer(Trainer):
         self, model: nn.Module, inputs: dict, return_outputs: bool = False, **kwargs: object
     ) -> Tensor | tuple:
         self.clock.count(len(inputs["labels"]) if model.training else 0)
+        if model.training:
+            self.pace(self.clock.share if self.run.minutes else self.state.global_step / self.state.max_steps)
         lessons = inputs.get("lessons")
         outputs = model(**{name: value for name, value in inputs.items() if name != "lessons"})
         loss = outputs.loss
         if lessons is not None and model.training:
             loss = loss + distillation_loss(outputs, inputs["labels"], lessons, self.run, self.model.config)
         return (loss, outputs) if return_outputs else loss
+
+    def pace(self, progress: float) -> None:
+        for part in self.model.parts():
+            part.pace(progress, self.fitting)
 
     def evaluate(self, *args: object, **kwargs: object) -> dict[str, float]:
         """The width of the search is the run's, and is not saved with the model."""

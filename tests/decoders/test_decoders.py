@@ -7,11 +7,17 @@ import random
 import pytest
 import torch
 from scipy.optimize import linear_sum_assignment
-from tiny import STORY, WORDS, build_model, encode, teach
+from tiny import STORY, WORDS, build_model, byte_tokenizer, encode, save_backbone, teach
 from torch.testing import assert_close
 from transformers import BartForConditionalGeneration
 
-from modeling_berson import BersonProcessor, SentenceOrderingPipeline, Vectors, order_together
+from modeling_berson import (
+    BersonForSentenceOrdering,
+    BersonProcessor,
+    SentenceOrderingPipeline,
+    Vectors,
+    order_together,
+)
 from modeling_berson.inputs.entities import OBJECT, OTHER, SUBJECT
 from modeling_berson.search.walk import follow
 
@@ -104,6 +110,28 @@ def test_sort_story_solves_an_assignment_and_does_not_sort_by_expected_position(
     order = encoded.canonical_indices[0, encoded.search().orders[0]].tolist()
     assert order == linear_sum_assignment(chances.T, maximize=True)[1].tolist() == [2, 1, 0]
     assert order != (chances @ torch.arange(3.0)).argsort().tolist()
+
+
+def test_sort_story_ties_no_two_places_of_a_long_document(tokenizer):
+    def swaps(**settings):
+        """How much each swap of two neighbours changes an order's log-probability."""
+        model = build_model(preset="sort-story", **settings)
+        orders = torch.arange(12).repeat(12, 1)
+        for place in range(1, 12):
+            orders[place, place - 1], orders[place, place] = place, place - 1
+        totals = model.encode(**BersonProcessor(tokenizer, model.config)([WORDS[:12]])).steps(orders[None])[0].sum(1)
+        return (totals[1:] - totals[0]).abs()
+
+    assert (swaps(blends_positions=False) < 1e-4).sum() == 7
+    assert swaps().min() > 1e-4
+
+
+def test_re_barts_markers_start_as_the_tokens_for_their_numbers(tmp_path):
+    folder = save_backbone(tmp_path, "bart", vocab_size=300)
+    (words := byte_tokenizer()).save_pretrained(folder)
+    model = BersonForSentenceOrdering.from_encoder_pretrained(folder, "re-bart")
+    table, markers = model.get_input_embeddings().weight, model.sentence_encoder.added.weight
+    assert_close(markers[7], table[words.convert_tokens_to_ids(["Ġ", "7"])].mean(0))
 
 
 def test_seq2seq_ties_all_orders_if_its_generators_ignore_their_source(tokenizer):

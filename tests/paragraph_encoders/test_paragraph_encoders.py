@@ -103,6 +103,46 @@ def test_consgraphs_windows_label_pairs_and_only_its_graphs_mix_sentences():
     assert_close(encoder(vectors).in_context[:, :3], encoder(edited).in_context[:, :3])
 
 
+def test_irses_gate_tells_a_links_direction_and_reads_only_linked_sentences():
+    gate, states = build_model(preset="irse-graph").paragraph_encoder.network.gate, torch.randn(1, 3, 16)
+    links = torch.tensor([[[0.0, 1, 0], [1, 0, 0], [0, 0, 0]]])
+    before, unsure, after = (gate(states, links, torch.full_like(links, chance))[0] for chance in (0.9, 0.6, 0.1))
+    assert not before[2].any()
+    # A link that points the other way is still read.
+    assert (after[0] * states[0, 1] > 0).all()
+    assert not torch.allclose(before, after)
+    assert not torch.allclose(before, unsure)
+
+
+@pytest.mark.parametrize(
+    ("preset", "progress", "learning"),
+    [
+        ("irse-graph", 0.1, {"initial"}),
+        ("irse-graph", 0.3, {"initial", "refining"}),
+        ("irse-graph", 0.4, {"initial", "refining", "network", "key", "decoder"}),
+        ("consgraph", 0.3, {"classifiers"}),
+        ("consgraph", 0.4, {"classifiers", "networks", "output", "decoder"}),
+    ],
+)
+def test_the_classifiers_learn_first(preset, progress, learning, tokenizer):
+    model = build_model(preset=preset).train()
+    model.paragraph_encoder.pace(progress, {"classifier_share": 0.4})
+    model(**DataCollatorForSentenceOrdering(tokenizer, model.config)([ONE_PERSON])).loss.backward()
+    layers = dict(model.paragraph_encoder.named_children()) | {"decoder": model.decoder}
+    assert {name for name, layer in layers.items() if any(one.grad.any() for one in layer.parameters())} == learning
+
+
+def test_consgraphs_batch_norm_counts_successors_and_ignores_padding():
+    network = build_model(preset="consgraph").paragraph_encoder.networks[0].train()
+    # The sentences are alike, so only their numbers of successors can tell them apart.
+    nodes, chain = torch.randn(16).expand(1, 4, 16), torch.ones(1, 4, 4).triu(1)
+    found = network(nodes, chain, torch.ones(1, 4, dtype=torch.bool))
+    assert (found[0, 1:] - found[0, :-1]).norm(dim=-1).min() > 0.01
+    padded = torch.cat([nodes, 9 + nodes], dim=1), torch.nn.functional.pad(chain, (0, 4, 0, 4))
+    assert_close(network(*padded, torch.arange(8)[None] < 4)[:, :4], found)
+    assert network(nodes, chain, torch.arange(4)[None] < 1).isfinite().all()
+
+
 def test_a_model_of_entities_names_its_missing_input(tokenizer):
     model = build_model(preset="se-graph")
     inputs = DataCollatorForSentenceOrdering(tokenizer, model.config)([STORY])

@@ -45,6 +45,8 @@ def test_every_format_and_every_presets_parts_have_a_saved_checkpoint():
 @saved("format-[12]/*/config.json")
 def test_an_earlier_checkpoint_is_given_the_name_of_its_preset(folder):
     others = {"erson": "berson-shared", "heads": "berson-sparse", "unheeded-places": "hrse-pd"}
+    # That preset now has another sentence encoder.
+    others["sort-story"] = None
     assert BersonConfig.from_pretrained(folder).preset == others.get(folder.name, folder.name)
 
 

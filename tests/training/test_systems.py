@@ -12,7 +12,9 @@ from tiny import (
     small_settings,
 )
 
-from modeling_berson import BersonConfig, pipeline
+from modeling_berson import BersonConfig, BersonForSentenceOrdering, pipeline
+from modeling_berson.paragraph_encoders.constraint_graphs import ConstraintGraphEncoder
+from modeling_berson.persistence.card import true_card
 
 
 @pytest.mark.parametrize("preset", ALL_PRESETS[ALL_PRESETS.index("erson") :])
@@ -50,6 +52,30 @@ def test_a_preset_brings_its_own_rates_unless_one_is_given(train, tmp_path):
         return run["learning_rate"], run.get("head_learning_rate")
 
     assert (rates("own"), rates("given", learning_rate=0.1)) == ((2e-3, 3e-4), (0.1, None))
+
+
+@pytest.mark.parametrize("length", [{"max_steps": 4}, {"minutes": 0.005}])
+def test_a_run_takes_its_parts_through_their_stages(length, train, tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setattr(ConstraintGraphEncoder, "pace", lambda _, *arguments: calls.append(arguments))
+    steps = train(tmp_path, preset="consgraph", eval_strategy="no", **length)["steps"]
+    progress, options = zip(*calls, strict=True)
+    assert options == ({"classifier_share": 0.3},) * steps
+    assert (progress[0], list(progress)) == (0, sorted(set(progress)))
+    assert progress[-1] < 1
+
+
+def test_a_presets_stages_go_with_the_part_that_has_them(train, tmp_path):
+    assert train(tmp_path, preset="consgraph", paragraph_encoder_type="constraint-graphs", max_steps=1)["steps"] == 1
+    assert "classifier_share" not in json.loads((tmp_path / "run.json").read_text())
+
+
+def test_a_batch_norms_statistics_are_saved_in_half_precision_and_in_an_adapter(train, tmp_path):
+    train(tmp_path, preset="consgraph", lora_rank=2, max_steps=3, save_dtype="float16", eval_strategy="no")
+    for folder in (tmp_path, tmp_path / "adapter"):
+        model = BersonForSentenceOrdering.from_pretrained(folder, dtype="auto")
+        assert model.paragraph_encoder.networks[0].layers[0][1].running_mean.any()
+        assert true_card(model)
 
 
 def test_a_run_with_no_step_can_be_run_again(train, tmp_path):
