@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import STORY, build_model, staged_documents
+from tiny import STORY, build_model, staged_documents, write_documents
 
 from modeling_berson import BersonForSentenceOrdering, pipeline
+from modeling_berson.data.domains import read_domains
 
 RECIPES = Path(__file__).parents[1] / "examples/recipes"
 
@@ -67,3 +68,16 @@ def test_an_adapter_is_bundled_without_the_rest_of_its_run(goes_on, script, trai
     assert {file.name for file in folder.iterdir()} == {"README.md", "adapter.safetensors", "config.json"}
     found, expected = (pipeline("sentence-ordering", model=str(one))(STORY) for one in (folder, run))
     assert found == expected
+
+
+def test_a_packed_corpus_fits_its_size_and_keeps_a_small_domain_whole(script, tmp_path):
+    for name, count in {"small": 5, "large": 5000}.items():
+        (folder := tmp_path / "corpus" / name).mkdir(parents=True)
+        for split in ("train", "validation", "test"):
+            write_documents(folder / f"{split}.jsonl", staged_documents(count))
+    script("pack_corpus.py", tmp_path / "corpus", packed := tmp_path / "packed", "--mebibytes", 0.01)
+    assert 0.009 < sum(file.stat().st_size for file in packed.glob("*/*")) / 2**20 <= 0.01
+    assert not list(packed.glob("*/test*"))
+    found = read_domains(packed, "train")
+    assert sorted(found["small"]) == sorted(staged_documents(5))
+    assert 100 < len(found["large"]) < 5000

@@ -54,9 +54,13 @@ class Suggestion:
 
     @property
     def margin_name(self) -> str:
-        """The key of the margin that it must reach. That is its kind, or "swap" if two neighbours only trade places."""
-        is_swap = sum(place != index for place, index in enumerate(self.order)) == 2
-        return "swap" if is_swap and self.finding["kind"] == "order" else self.finding["kind"]
+        return margin_name(self.finding["kind"], self.order)
+
+
+def margin_name(kind: str, order: list[int]) -> str:
+    """Give the key of the margin that a finding must reach: its kind, or "swap" if two neighbours only trade places."""
+    is_swap = sum(place != index for place, index in enumerate(order)) == 2
+    return "swap" if is_swap and kind == "order" else kind
 
 
 def review(orderer: SentenceOrderingPipeline, draft: object, options: CallOptions, min_score: object) -> list[Finding]:

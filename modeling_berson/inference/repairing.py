@@ -90,7 +90,7 @@ def _promising(choices: Tensor) -> Iterator[tuple[int, int]]:
     size = len(choices)
     # A sentence that stands too late is the model's choice at the step where it belongs. Once it is placed there, it no
     # longer takes probability from the steps that follow.
-    reliefs = -(-choices.exp().clamp(max=1 - 1e-6)).log1p().triu(1)
+    reliefs = _relief(choices).triu(1)
     hopes = choices + reliefs.flip(0).cumsum(0).flip(0) - choices.diagonal()
     pulls = sorted(itertools.combinations(range(size), 2), key=lambda pair: -float(hopes[pair]))
     yield from ((source, target) for target, source in pulls[:_PULLS])
@@ -105,8 +105,13 @@ def _hoped_gain(choices: Tensor, source: int, target: int) -> float:
     costs = [*(-choices.diagonal()).tolist(), 0.0]
     if target > source:
         return float(choices[source, source + 1]) + costs[source] + costs[source + 1] + costs[target + 1]
-    relief = -(-choices[target + 1 : source, source].exp().clamp(max=1 - 1e-6)).log1p().sum()
+    relief = _relief(choices[target + 1 : source, source]).sum()
     return float(choices[target, source] + relief) + costs[target] + costs[source] + costs[source + 1]
+
+
+def _relief(choices: Tensor) -> Tensor:
+    """What the other candidates of a step gain in log-probability, once one with this log-probability is gone."""
+    return -(-choices.exp().clamp(max=1 - 1e-6)).log1p()
 
 
 def after_move(order: list[int], source: int, target: int) -> list[int]:

@@ -3,7 +3,9 @@
 import difflib
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import yaml
 from huggingface_hub.dataclasses import strict
 
 from ..checks import UsageError
@@ -32,6 +34,8 @@ class CardText:
     uses: str = ""
     limits: str = ""
     credits: str | dict[str, str] = field(default_factory=dict)
+    # A YAML file of credits by domain, which several recipes can share. `credits` goes before it.
+    credits_from: str | None = None
     # The stages before this run, in place of those that the starting checkpoint's card lists.
     lineage: list[str] = field(default_factory=list)
     # None by default, since a card is published and validation text may be private.
@@ -52,6 +56,7 @@ class CardText:
         for language in self._languages():
             if not re.fullmatch("[a-z]{2,3}|multilingual|code", language):
                 raise UsageError(f"The card's language must be a code like en, not {language!r}.")
+        self._shared_credits = _read_credits(self.credits_from) if self.credits_from else {}
 
     def only_languages(self) -> list[str] | None:
         """Give the model's language if it has only one. A model of several often does well on others too."""
@@ -62,4 +67,16 @@ class CardText:
         return [self.language] if isinstance(self.language, str) else self.language or []
 
     def credit(self, domain: str) -> str:
-        return self.credits if isinstance(self.credits, str) else self.credits.get(domain, "not stated")
+        if isinstance(self.credits, str):
+            return self.credits
+        return (self._shared_credits | self.credits).get(domain, "not stated")
+
+
+def _read_credits(path: str) -> dict[str, str]:
+    try:
+        credits = yaml.safe_load(Path(path).read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise UsageError(f"The card's credits_from cannot be read: {' '.join(str(error).split())}") from None
+    if not isinstance(credits, dict) or not all(isinstance(text, str) for text in credits.values()):
+        raise UsageError(f"{path} must have one `domain: credit` a line, such as `news: Wikinews, CC BY 2.5`.")
+    return {str(domain): text for domain, text in credits.items()}

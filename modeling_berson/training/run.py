@@ -129,10 +129,10 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
         run=run,
         fitting=settings.fitting,
         probe=documents[0][:3],
+        validation=corpus.validation,
         model=model,
         args=arguments,
         train_dataset=[{"sentences": item} for item in items],
-        eval_dataset=[{"sentences": document} for document in validation] or None,
         data_collator=collator,
     )
     trainer.accelerator.wait_for_everyone()

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..checks import UsageError
+from ..data.domains import Domains, pooled
 from ..evaluation import ordering_metrics
 from ..parts import Value
 from ..processing import DataCollatorForSentenceOrdering
@@ -24,10 +25,13 @@ class BersonTrainer(Trainer):
     data_collator: Any
     lr_scheduler: LRScheduler | None
 
-    def __init__(self, *, run: RunArguments, fitting: dict[str, Value], probe: list[str], **kwargs: object) -> None:
+    def __init__(
+        self, *, run: RunArguments, fitting: dict[str, Value], probe: list[str], validation: Domains, **kwargs: object
+    ) -> None:
         """`fitting` has the parts' own flags. A model is tried on the short document `probe` before it is saved."""
+        records = [{"sentences": document} for document in pooled(validation)]
         try:
-            super().__init__(compute_metrics=_measure, **kwargs)
+            super().__init__(compute_metrics=partial(_measure, validation), eval_dataset=records or None, **kwargs)
         except (ImportError, RuntimeError, ValueError) as error:
             raise UsageError(f"These training arguments cannot be used here: {error}") from error
         self.run, self.fitting, self.probe = run, fitting, probe
@@ -97,6 +101,11 @@ class BersonTrainer(Trainer):
             loss = loss + distillation_loss(outputs, inputs["labels"], lessons, self.run, self.model.config)
         return (loss, outputs) if return_outputs else loss
 
+    def log(self, logs: dict[str, float], *args: object, **kwargs: object) -> None:
+        """With `--minutes`, `Trainer` would work out its speeds from a number of steps that stands for no end."""
+        wrong = ("train_samples_per_second", "train_steps_per_second") if self.run.minutes else ()
+        super().log({name: value for name, value in logs.items() if name not in wrong}, *args, **kwargs)
+
     def pace(self, progress: float) -> None:
         for part in self.model.parts():
             part.pace(progress, self.fitting)
@@ -105,6 +114,7 @@ class BersonTrainer(Trainer):
         """The width of the search is the run's, and is not saved with the model."""
         config, own = self.model.config, self.model.config.eval_num_beams
         config.eval_num_beams = self.run.num_beams
+        kwargs["ignore_keys"] = [key for key in config.keys_to_ignore_at_inference if key != "log_probability"]
         try:
             metrics = super().evaluate(*args, **kwargs)
         finally:
@@ -136,6 +146,13 @@ def _collate_whole_batch(collator: DataCollatorForSentenceOrdering, items: list[
     return collator([document for item in items for document in item["sentences"]])
 
 
-def _measure(evaluation: EvalPrediction) -> dict[str, float]:
+def _measure(domains: Domains, evaluation: EvalPrediction) -> dict[str, float]:
+    """Give the pooled metrics and, for learning curves, the τ and the order's loss in each of several domains."""
+    (log_probabilities, orders), truths = evaluation.predictions, evaluation.label_ids
     # The collator and the search both keep a sentence's copies in turn, so those are never counted as misplaced.
-    return ordering_metrics(evaluation.predictions, evaluation.label_ids)
+    metrics, start = ordering_metrics(orders, truths), 0
+    for name, documents in domains.items() if len(domains) > 1 else ():
+        own, choices = slice(start, start := start + len(documents)), [max(1, len(one) - 1) for one in documents]
+        metrics[f"kendall_tau/{name}"] = ordering_metrics(orders[own], truths[own])["kendall_tau"]
+        metrics[f"order_loss/{name}"] = -float((log_probabilities[own] / choices).mean())
+    return metrics

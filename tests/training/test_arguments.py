@@ -8,16 +8,22 @@ RECIPES = Path(__file__).parents[2] / "examples/recipes"
 WHERE = ["--data", "d", "--output-dir", "o"]
 
 
-@pytest.mark.parametrize("recipe", sorted(RECIPES.rglob("*.yaml")), ids=lambda path: path.stem)
-def test_every_recipe_gives_valid_arguments(recipe):
+@pytest.mark.parametrize(
+    "recipe", sorted({*RECIPES.rglob("*.yaml")} - {RECIPES / "credits.yaml"}), ids=lambda path: path.stem
+)
+def test_every_recipe_gives_valid_arguments(recipe, monkeypatch):
+    monkeypatch.chdir(RECIPES.parents[1])
     arguments = parse_settings([str(recipe), *WHERE, "--teacher", "t"]).training_arguments(validates=True)
-    keeps_the_last_step = recipe.parent != RECIPES or recipe.stem in (
+    keeps_the_last_step = recipe.stem in (
         "all-systems",
         "comparison",
         "nips-best",
-        "default",
-        "default-gpu",
-        "default-heads",
+        "2-short",
+        "3-heads",
+        "4-balanced",
+        "5-taught",
+        "6-finish",
+        "gpu",
         "large",
         "multilingual-adapter",
         "roc-best",

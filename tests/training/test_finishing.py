@@ -106,6 +106,23 @@ def test_running_a_finished_run_again_never_harms_its_model(train, berson, check
     assert AutoModel.from_pretrained(tmp_path, dtype="auto").dtype == torch.float16
 
 
+def test_each_domain_gets_a_learning_curve(train, berson, domains, tmp_path):
+    train(
+        folder := tmp_path / "run",
+        data=domains,
+        max_steps=40,
+        eval_steps=20,
+        learning_rate=3e-3,
+        load_best_model_at_end=False,
+    )
+    history = json.loads((folder / "trainer_state.json").read_text())["log_history"]
+    early, late = (log for log in history if "eval_loss" in log)
+    assert late["eval_order_loss/staged"] < min(early["eval_order_loss/staged"], late["eval_order_loss/noise"] / 2)
+    for name in ("staged", "noise"):
+        found = evaluate(berson, domains / name, folder)["kendall_tau"]
+        assert late[f"eval_kendall_tau/{name}"] == pytest.approx(found, abs=1e-3)
+
+
 def test_documents_that_cannot_be_misordered_do_not_flatter_the_card(train, tmp_path):
     validation = write_documents(tmp_path / "my val (2).jsonl", [*staged_documents(3), ["rain"], []])
     train(tmp_path / "toy", max_steps=1, validation_data=validation)
@@ -137,6 +154,7 @@ def test_evaluation_gives_each_domain_its_share_and_its_column(berson, domains, 
         (["--card", '{"quote_failures": "two"}'], "quote_failures"),
         (["--card", '{"license": "MIT License"}'], "like mit"),
         (["--card", '{"language": ["en", "French"]}'], "like en"),
+        (["--card", '{"credits_from": "nowhere.yaml"}'], "credits_from cannot be read"),
         (["--card", '{"credits": {"train.json": "Mine"}}'], "Did you mean 'train.jsonl'"),
         (["--card", "mit"], "JSON object"),
         (["--calibrate"], "--validation-data"),

@@ -46,6 +46,12 @@ def test_a_source_that_is_used_again_is_credited_once(run, tmp_path):
     assert section(run("tales", model=tmp_path / "first"), "Training data").count("owners of tales") == 1
 
 
+def test_credits_may_come_from_a_file_that_has_other_domains_too(run, tmp_path):
+    (file := tmp_path / "credits.yaml").write_text("tales.jsonl: Grimm, public domain\nnews: Not used here")
+    data = section(run("tales", {"credits": {}, "credits_from": str(file)}), "Training data")
+    assert ("Grimm" in data, "Not used" in data) == (True, False)
+
+
 def test_a_card_by_another_hand_is_only_referred_to(run, copied):
     (copied / "README.md").write_text("# Mine\n\n## Lineage\n\n1. Not for others to read.\n")
     origin, _ = stages(run("tales", model=copied))

@@ -34,6 +34,7 @@ def test_the_rate_and_the_validations_follow_the_clock(train, steps, tmp_path):
     assert [rate for rate, _ in steps] == pytest.approx([0, 5e-4, *(1e-3 * left / 18 for left in range(18, 0, -1))])
     history = json.loads((tmp_path / "trainer_state.json").read_text())["log_history"]
     assert [log["step"] for log in history if "eval_kendall_tau" in log] == [5, 10, 15, 20]
+    assert not any("train_samples_per_second" in log for log in history)
 
 
 def test_a_resumed_run_has_only_the_time_that_was_left(train, steps, tmp_path, monkeypatch):

@@ -1,6 +1,4 @@
-# The backbone of the checkpoint in the package: 75 minutes on one CPU core, from the converted weights of release 0.2.
-# default-heads.yaml follows it, and docs/training.md has the commands.
-model: runs/converted
+# Short documents of more domains, after the first stage has been converted to berson-sparse.
 # The small and the everyday domains are read more often. Short documents give the most steps an hour.
 max_train_sentences: 6
 domain_weights:

@@ -1,0 +1,49 @@
+# The start and the mix of 4-balanced.yaml, with other documents, and with `large` as the teacher.
+teacher: large
+teacher_weight: 0.7
+seed: 43
+# The weights draw some 1,500 documents, since the teacher reads them all.
+max_train_sentences: 6
+domain_weights:
+  articles: 0.051
+  biography: 0.0068
+  dialogue: 0.015
+  encyclopedia: 0.0058
+  everyday: 0.003
+  fiction: 0.014
+  films: 0.019
+  fragments: 0.0099
+  health: 0.055
+  howto: 0.026
+  lowercase: 0.043
+  manuals: 0.012
+  news: 0.034
+  nlp: 0.0041
+  outlines: 0.003
+  paragraphs: 0.0068
+  physics: 0.015
+  plots: 0.06
+  problems: 0.0028
+  procedures: 0.047
+  recipes: 0.03
+  scans: 0.0037
+  steps: 0.12
+  stories: 0.0081
+  terse: 0.023
+  textbooks: 0.0044
+  written-anecdotes: 0.023
+  written-messages: 0.081
+  written-tasks: 0.013
+minutes: 75
+sentences_per_batch: 48
+learning_rate: 1.2e-5
+head_learning_rate: 5e-5
+warmup_steps: 0.06
+weight_decay: 0.01
+eval_strategy: "no"
+save_steps: 0.125
+logging_steps: 0.04
+save_total_limit: 2
+# The last stage fits this head properly.
+belongs_samples: 29
+max_report_samples: 29
