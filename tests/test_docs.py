@@ -38,15 +38,13 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     parts |= {"MQ2008": f"{ROOT}/examples/letor.txt", "runs/exams.jsonl": mine}
     # A name stands before any that it begins with.
     folders = "NIPS OPEN ROC_TRAIN ROC ACCIDENTS LONG LANGUAGES/en LANGUAGES runs/corpus runs/long-only runs/long"
-    folders += " data/written/messages"
+    folders += " data/written/messages runs/first runs/second runs/third runs/languages runs/fourth"
     parts |= dict.fromkeys(folders.split(), corpus)
 
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
-        trained = (
-            "messages|quick|nips-best|roc-best|paper|default|heads|converted|grid|bart\\S*|release/\\S*|pairwise/\\S*"
-        )
+        trained = "messages|quick|nips-best|roc-best|paper|stage-.|narrow|both|converted|grid|bart\\S*|pairwise/\\S*"
         text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
@@ -77,6 +75,9 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
         words += ["--belongs-samples", "4"] if re.search("--model default|(large|best).yaml", command) else []
         words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
         words += ["--belongs-samples", "4", "--place-epochs", "1"] if "heads.yaml" in command else []
+        # These go on from a checkpoint that has both heads, and the tiny one has neither.
+        if re.search("(balanced|taught|finish).yaml", command):
+            words += ["--belongs-size", "4", "--belongs-samples", "4", "--place-size", "8"]
         words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]

@@ -1,7 +1,7 @@
 # The last stage fits the two small heads to the averaged weights, calibrates them, and writes the card.
 num_train_epochs: 0
 place_epochs: 1
-belongs_samples: 720
+belongs_samples: 360
 # Small domains and long documents are read more often, and formulaic text less.
 domain_weights:
   articles: 1
@@ -65,5 +65,6 @@ card:
       release 0.3.
     - Those two checkpoints were averaged, half and half, and the reversal layer was cut to rank 256.
     - >-
-      Two runs went on from there, each on one CPU core and on short documents of 29 domains. One took 110 minutes.
-      The other took 75, and had `large` as its teacher. Their weights were averaged.
+      Two runs went on from there, each on one CPU core and on short documents of 29 domains. One read 2,126
+      documents in 110 minutes. The other read 1,442 in 75 minutes, with `large` as its teacher. Their weights were
+      averaged.
