@@ -99,7 +99,8 @@ def _own_stage(facts: RunFacts) -> str:
     if trainer.state.global_step and not trainer.kept_step:
         return f"A run on {data} did not improve them, and left them as they were."
     if not trainer.kept_step:
-        return f"A run on {data} took no step of training, and fitted only what needs none. It ran {facts.environment}."
+        fitted = "It only fitted the parts that learn by themselves, such as heads"
+        return f"A run on {data} took no step of the main training. {fitted}. It ran {facts.environment}."
     logs = [log for log in trainer.state.log_history if log["step"] == trainer.kept_step and log.get(SEEN)]
     amount = f", which read {logs[-1][SEEN]:,} documents in {logs[-1][SPENT] / 60:,.1f} minutes" if logs else ""
     teacher = f" Their teacher was {as_text(public_name(trainer.run.teacher))}." if trainer.run.teacher else ""
