@@ -64,9 +64,9 @@ def test_review_margins_spare_findings_for_moved_sentences_only_where_the_text_i
     monkeypatch.syspath_prepend(BENCHMARKS)
     review, kinds = importlib.import_module("review"), ["order", "swap", "outsider"]
     odds = [{"order": 9.1, "swap": 3.0}, {"order": 7.2}, {"order": 4.6, "swap": 6.4}, {}]
-    few, many = ([{"words": words, "odds": one} for one in odds] for words in (1000, 9000))
-    assert review.chosen_margins(few, kinds) == {"order": 9.5, "swap": 6.5, "outsider": 2.5}
-    assert review.chosen_margins(many, kinds) == {"order": 5.0, "swap": 6.5, "outsider": 2.5}
+    few, many = ([{"words": words, "odds": one} for one in odds] for words in (1000, 5500))
+    assert review.chosen_margins(few, kinds) == {"order": 9.5, "swap": 7.5, "outsider": 2.5}
+    assert review.chosen_margins(many, kinds) == {"order": 5.0, "swap": 7.5, "outsider": 2.5}
 
 
 def test_the_plot_is_drawn_from_the_docs(tmp_path):

@@ -30,6 +30,8 @@ from modeling_berson.hardware import describe_device
 FLOOR = 2.0
 # Findings in 10,000 words of published text.
 AIM = 1.5
+# How far the margins of the other kinds lie above the highest log-odds that sound text has given.
+CLEARANCE = 1.0
 
 
 def readmes(split, generator):
@@ -85,13 +87,14 @@ def chosen_margins(sound, kinds):
     """Give the lowest margins, in halves, at which other text of this kind is expected to stay within the aim.
 
     A margin that k findings of a sample exceed is exceeded by k + 1 in another sample of that size, on average. Moved
-    sentences are what a writer most wants found, so they get all the findings that can be spared.
+    sentences are what a writer most wants found, so they get all those findings, and the other kinds are kept clear.
     """
-    spare = max(0, int(AIM * sum(row["words"] for row in sound) / 10_000) - len(kinds))
+    spare = max(0, int(AIM * sum(row["words"] for row in sound) / 10_000) - 1)
     chosen = {}
     for kind in kinds:
         odds = sorted((row["odds"].get(kind, 0) for row in sound), reverse=True)
-        chosen[kind] = (int(2 * max(FLOOR, odds[spare if kind == "order" else 0])) + 1) / 2
+        highest = odds[spare] if kind == "order" else odds[0] + CLEARANCE
+        chosen[kind] = (int(2 * max(FLOOR, highest)) + 1) / 2
     return chosen
 
 

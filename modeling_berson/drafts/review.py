@@ -23,7 +23,7 @@ from .scores import check_min_score
 from .summary import unchecked
 
 # The log-odds that each kind of finding needs, for a model whose config has no `review_margins` of its own.
-# They were chosen for `default` on published READMEs, in which nearly every passage is sound.
+# They are cautious, since nothing is known of how such a model judges published text, which is nearly always sound.
 MARGIN = 5.5
 # Two neighbouring sentences often read well either way round, so swapping them needs more.
 SWAP_MARGIN = 8.5
