@@ -131,7 +131,7 @@ class Encoded:
     def _follow(self, truth: Tensor) -> dict[str, Tensor]:
         model, vectors = self.model, self.vectors
         alone = [part for part in model.parts() if part.learns_alone and model.training]
-        if is_walked := model.decoder.learns_from_steps or not model.training:
+        if is_walked := (model.decoder.learns_from_steps and not alone) or not model.training:
             with torch.autocast(truth.device.type, enabled=model.decoder.runs_backbone and is_autocast(truth.device)):
                 steps = follow(self._cursor(), vectors.mask, truth, model.config.step_temperature)
         else:

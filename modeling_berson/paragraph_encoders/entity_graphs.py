@@ -212,7 +212,11 @@ class RefinedGraphEncoder(EntityGraphEncoder):
 
     @torch.no_grad()
     def weights(self, graph: Graph) -> Tensor:
-        weights = self.initial(graph, torch.full_like(graph.links, 0.5)).sigmoid()
+        even = torch.full_like(graph.links, 0.5)
+        if self.training and self.learns_alone:
+            # No loss depends on them yet.
+            return even
+        weights = self.initial(graph, even).sigmoid()
         unsure = torch.zeros_like(graph.links, dtype=torch.bool)
         for _ in range(_MAX_ROUNDS):
             earlier, unsure = unsure, (graph.links > 0) & (weights > _UNSURE[0]) & (weights < _UNSURE[1])

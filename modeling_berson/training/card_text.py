@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import yaml
 from huggingface_hub.dataclasses import strict
 
 from ..checks import UsageError
+from .yaml_files import read_entries
 
 # The ids that the Hub takes.
 _LICENSES = """
@@ -74,9 +74,10 @@ class CardText:
 
 def _read_credits(path: str) -> dict[str, str]:
     try:
-        credits = yaml.safe_load(Path(path).read_bytes())
-    except (OSError, yaml.YAMLError) as error:
-        raise UsageError(f"The card's credits_from cannot be read: {' '.join(str(error).split())}") from None
-    if not isinstance(credits, dict) or not all(isinstance(text, str) for text in credits.values()):
-        raise UsageError(f"{path} must have one `domain: credit` a line, such as `news: Wikinews, CC BY 2.5`.")
-    return {str(domain): text for domain, text in credits.items()}
+        credits = read_entries(Path(path), "news: Wikinews, CC BY 2.5")
+    except UsageError as error:
+        raise UsageError(f"The card's credits_from cannot be read. {path}: {error}") from None
+    for domain, credit in credits.items():
+        if not isinstance(credit, str):
+            raise UsageError(f"In {path}, the credit of {domain} is not text. Put it in quotes.")
+    return credits

@@ -8,6 +8,7 @@ import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 import torch
 from accelerate import PartialState
@@ -22,12 +23,13 @@ from transformers.utils import ModelOutput
 from ..bundled import locate
 from ..checks import UsageError
 from ..configuration import BersonConfig
+from ..decoders.base import Decoder
 from ..inference.runtime import Runtime
 from ..inputs.batching import PADDING, batches
 from ..inputs.documents import as_sentences
 from ..losses.base import mean_where
 from ..modeling import BersonForSentenceOrdering
-from ..parts import pair_mask
+from ..parts import PARTS, pair_mask
 from ..persistence.card import weights_digest
 from ..persistence.loading import load_tokenizer
 from ..processing import DataCollatorForSentenceOrdering, fingerprint
@@ -40,7 +42,8 @@ _OUTPUTS = {"step_log_probabilities": 2, "pair_logits": 2, "sentence_vectors": 1
 
 def is_teachable(config: BersonConfig) -> bool:
     """Whether a model has all the outputs that are taught."""
-    return config.needs("sentences") and config.needs("relations")
+    decoder = cast(type[Decoder], PARTS["decoder_type"][config.decoder_type])
+    return config.needs("sentences") and "relations" in decoder.needs and decoder.learns_from_steps
 
 
 class TeacherCache:

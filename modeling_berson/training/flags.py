@@ -7,17 +7,17 @@ import json
 from pathlib import Path
 from typing import NoReturn
 
-import yaml
 from transformers import HfArgumentParser, TrainingArguments
 from transformers.hf_argparser import string_to_bool
 
 from ..checks import UsageError, check_names
 from ..configuration import all_run_settings, all_settings, owners
-from ..parts import SLOTS, Value
+from ..parts import PARTS, SLOTS, Value
 from ..persistence.loading import load_config
 from ..presets import PRESETS, resolve_preset
 from ..registration import import_parts
 from .arguments import RunArguments, Settings
+from .yaml_files import read_entries
 
 # Each of our settings, and those that it replaces.
 _RIVALS = (
@@ -65,8 +65,7 @@ def parse_settings(argv: list[str]) -> Settings:
     # A rate that is given stands for all the layers, unless they are given their own.
     unused = {"head_learning_rate": "learning_rate" in given, "encoder": given.keys() & {"model", "teacher"}}
     unused |= dict.fromkeys(_replaced_by(given), True)
-    # A part's own flag is of no use once that part has been exchanged.
-    unused |= dict.fromkeys(all_run_settings(), given.keys() & set(SLOTS))
+    unused |= dict.fromkeys(_flags_of_exchanged_parts(given), True)
     given = {name: one for name, one in _presets_defaults(given).items() if not unused.get(name)} | given
     run = {item.name: given.pop(item.name) for item in dataclasses.fields(RunArguments) if item.name in given}
     model = {name: given.pop(name) for name in all_settings() if name in given}
@@ -84,6 +83,17 @@ def _presets_defaults(given: dict) -> dict[str, Value]:
     with contextlib.suppress(OSError, UsageError):
         preset = load_config(given["model"]).preset if "model" in given else None
     return PRESETS[preset].fine_tuning if preset in PRESETS else {}
+
+
+def _flags_of_exchanged_parts(given: dict) -> set[str]:
+    """Name the flags that belong only to parts of the preset which the user has exchanged for others."""
+
+    def flags(chosen: dict) -> set[str]:
+        parts = (PARTS[slot].get(chosen.get(slot, "")) for slot in SLOTS)
+        return {flag for part in parts if part for flag in part.run_settings}
+
+    own = PRESETS[given["preset"]].settings if "preset" in given else {}
+    return flags(own) - flags(own | given)
 
 
 def _replaced_by(given: dict) -> tuple[str, ...]:
@@ -136,13 +146,8 @@ def _recipe_flags(path: Path, parser: argparse.ArgumentParser) -> list[str]:
     """Going through the parser gives a recipe's values the flags' checks, and reads YAML's "2e-5" as a number."""
     if not path.is_file():
         raise UsageError("There is no such recipe. Check the path.")
-    try:
-        recipe = yaml.safe_load(path.read_bytes()) or {}
-    except yaml.YAMLError as error:
-        raise UsageError(f"This is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(recipe, dict):
-        raise UsageError("A recipe has one `name: value` a line, such as `learning_rate: 2e-5`.")
-    recipe = {str(name).replace("-", "_"): value for name, value in recipe.items() if value is not None}
+    entries = read_entries(path, "learning_rate: 2e-5")
+    recipe = {name.replace("-", "_"): value for name, value in entries.items() if value is not None}
     check_names(recipe, _names(parser), "setting")
     flags = []
     for name, value in recipe.items():

@@ -15,6 +15,7 @@ from ..parts import PARTS, Value
 from ..persistence.adapters import backbone_source, is_adapter, load_adapter
 from ..persistence.loading import load_adapters_backbone, load_config, load_tokenizer
 from ..presets import PRESETS
+from ..sparse.reading import SparseReading
 from .arguments import RunArguments, json_object
 from .lora import add_lora, continue_lora, pinned
 
@@ -48,8 +49,9 @@ def starting_point(run: RunArguments, settings: dict[str, Value], fitting: dict[
     elif run.model:
         name = locate(run.model)
         is_converted = not _is_alike(run.preset, load_config(name)) if run.preset else False
-        # This shapes a layer that the conversion is yet to add.
-        present = {key: value for key, value in settings.items() if not (is_converted and key == "reversal_rank")}
+        # These shape the layers that the conversion is yet to add.
+        later = SparseReading.settings if is_converted else {}
+        present = {key: value for key, value in settings.items() if key not in later}
         config = _changed_config(name, present, encoder_settings)
         if continues_adapter:
             pretrained = load_adapters_backbone(name, config.backbone, torch.float32, {})

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import torch
-from torch import distributed, nn
+from torch import Tensor, distributed, nn
 from transformers import TrainingArguments, set_seed
 
 from ..bundled import locate
@@ -188,12 +188,11 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
     examples.finish()
     for weight in model.parameters():
         weight.data = weight.data.to(dtype)
-    # A norm's running statistics are no parameters, but are saved as those are.
-    norms = {name: module.to(dtype) for name, module in model.named_modules() if isinstance(module, nn.BatchNorm1d)}
-    for name, norm in norms.items():
-        adapter |= norm.state_dict(prefix=f"{name}.")
+    for buffer in (buffers := _own_buffers(model)).values():
+        buffer.data = buffer.data.to(dtype if buffer.is_floating_point() else buffer.dtype)
     model.config.dtype, model.config.languages = dtype, run.card_text().only_languages()
-    adapter |= model.heads.state_dict(prefix="heads.")
+    # The heads were fitted after the merge.
+    adapter |= buffers | model.heads.state_dict(prefix="heads.")
     assessment = None
     if corpus.report:
         cases = shuffled_cases(corpus.report, arguments.seed)
@@ -217,6 +216,12 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
             save_adapter(place := scratch / "adapter" if is_whole else scratch, adapter, model.config, **start.backbone)
             (place / CARD_NAME).write_text(model.card, encoding="utf-8")
         _set_aside(folder / CARD_NAME, model.card)
+
+
+def _own_buffers(model: nn.Module) -> dict[str, Tensor]:
+    """What our own layers save beside their weights, such as a norm's running statistics."""
+    saved = model.state_dict()
+    return {name: one for name, one in model.named_buffers() if name in saved and not name.startswith("backbone.")}
 
 
 def _set_aside(card: Path, new_text: str) -> None:

@@ -93,11 +93,14 @@ class BersonTrainer(Trainer):
     ) -> Tensor | tuple:
         self.clock.count(len(inputs["labels"]) if model.training else 0)
         if model.training:
-            self.pace(self.clock.share if self.run.minutes else self.state.global_step / self.state.max_steps)
+            progress = self.clock.share if self.run.minutes else self.state.global_step / self.state.max_steps
+            for part in self.model.parts():
+                part.pace(progress, self.fitting)
         lessons = inputs.get("lessons")
         outputs = model(**{name: value for name, value in inputs.items() if name != "lessons"})
         loss = outputs.loss
-        if lessons is not None and model.training:
+        # While a part learns alone, the decoder takes no steps that a teacher could correct.
+        if lessons is not None and model.training and "step_log_probabilities" in outputs:
             loss = loss + distillation_loss(outputs, inputs["labels"], lessons, self.run, self.model.config)
         return (loss, outputs) if return_outputs else loss
 
@@ -105,10 +108,6 @@ class BersonTrainer(Trainer):
         """With `--minutes`, `Trainer` would work out its speeds from a number of steps that stands for no end."""
         wrong = ("train_samples_per_second", "train_steps_per_second") if self.run.minutes else ()
         super().log({name: value for name, value in logs.items() if name not in wrong}, *args, **kwargs)
-
-    def pace(self, progress: float) -> None:
-        for part in self.model.parts():
-            part.pace(progress, self.fitting)
 
     def evaluate(self, *args: object, **kwargs: object) -> dict[str, float]:
         """The width of the search is the run's, and is not saved with the model."""

@@ -10,11 +10,13 @@ from tiny import (
     STORY,
     save_backbone,
     small_settings,
+    training_flags,
 )
 
 from modeling_berson import BersonConfig, BersonForSentenceOrdering, pipeline
 from modeling_berson.paragraph_encoders.constraint_graphs import ConstraintGraphEncoder
 from modeling_berson.persistence.card import true_card
+from modeling_berson.training.flags import parse_settings
 
 
 @pytest.mark.parametrize("preset", ALL_PRESETS[ALL_PRESETS.index("erson") :])
@@ -65,9 +67,31 @@ def test_a_run_takes_its_parts_through_their_stages(length, train, tmp_path, mon
     assert progress[-1] < 1
 
 
-def test_a_presets_stages_go_with_the_part_that_has_them(train, tmp_path):
-    assert train(tmp_path, preset="consgraph", paragraph_encoder_type="constraint-graphs", max_steps=1)["steps"] == 1
-    assert "classifier_share" not in json.loads((tmp_path / "run.json").read_text())
+@pytest.mark.parametrize(
+    ("slot", "share"), [({"paragraph_encoder_type": "entity-graph"}, None), ({"decoder_type": "ranker"}, 0.3)]
+)
+def test_a_presets_stages_go_with_the_part_that_has_them(slot, share):
+    flags = [f"--{name}={part}" for name, part in slot.items()]
+    settings = parse_settings(["--preset=irse-graph", "--encoder=e", "--data=d", "--output-dir=o", *flags])
+    assert settings.fitting.get("classifier_share") == share
+
+
+def test_a_staged_system_can_have_a_teacher_if_it_has_bersons_decoder(train, berson, backbone, corpus, tmp_path):
+    train(teacher := tmp_path / "teacher", max_steps=1, eval_strategy="no")
+    flags = {"teacher": teacher, "teacher_cache": tmp_path / "lessons", "max_steps": 4, "eval_strategy": "no"}
+    ranker = training_flags(preset="consgraph", encoder=backbone, data=corpus, output_dir=tmp_path / "ranker", **flags)
+    status, _, error = berson("train", *ranker)
+    assert (status, "Only the berson presets learn from a --teacher" in error) == (2, True)
+    assert (
+        train(
+            tmp_path / "pointer",
+            preset="irse-graph",
+            decoder_type="relational-pointer",
+            sentence_encoder_type="pairs",
+            **flags,
+        )["steps"]
+        == 4
+    )
 
 
 def test_a_batch_norms_statistics_are_saved_in_half_precision_and_in_an_adapter(train, tmp_path):
