@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from tiny import STORY, build_model, staged_documents, write_documents
+from torch.nn.utils import parameters_to_vector
 
 from modeling_berson import BersonForSentenceOrdering, pipeline
 from modeling_berson.data.domains import read_domains
@@ -46,6 +47,21 @@ def test_an_average_takes_each_layer_from_the_models_that_have_it(script, save, 
         (False, 2),
         (True, 1),
     }
+
+
+def test_an_average_of_adapters_is_an_adapter(script, train, tmp_path):
+    settings = {"lora_rank": 2, "max_steps": 2, "learning_rate": 0.01, "eval_strategy": "no"}
+    train(tmp_path / "start", **settings)
+    runs = [tmp_path / name for name in ("one", "other")]
+    for seed, run in enumerate(runs):
+        train(run, model=tmp_path / "start/adapter", seed=seed, **settings)
+    script("average.py", *runs, "--output-dir", mean := tmp_path / "mean")
+    assert {file.name for file in mean.iterdir()} == {"adapter.safetensors", "config.json"}
+    one, other, found = (
+        parameters_to_vector(BersonForSentenceOrdering.from_pretrained(run).backbone.parameters())
+        for run in [*runs, mean]
+    )
+    assert (found - (one + other) / 2).norm() < (one - other).norm() / 10
 
 
 def test_a_narrowed_reversal_loses_nothing_that_had_low_rank(script, save, corpus, process, tmp_path):

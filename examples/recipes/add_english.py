@@ -1,6 +1,7 @@
 """Copy a folder of languages, and add `en`: a sample of each domain of the English corpus.
 
-What a multilingual encoder learns from English carries over, and there is far more of it.
+What a multilingual encoder learns from English carries over, and there is far more of it. Old novels are
+slow to learn from and unlike what people bring, so `--novels` can thin them out of the training splits.
 
 python examples/recipes/add_english.py LANGUAGES runs/corpus runs/languages
 """
@@ -17,11 +18,23 @@ from build_corpus import domains, records, write
 SENTENCES = {"train": 8000, "validation": 100}
 
 
+def thin_novels(language, share, generator):
+    every = list(records(language, "train"))
+    kept = [one["sentences"] for one in every if one.get("domain") != "novels" or generator.random() < share]
+    if len(kept) < len(every):
+        for path in list(language.glob("train*")):
+            path.unlink()
+        write(language, "train", kept)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("languages", type=Path, help="a folder of splits for each")
     parser.add_argument("corpus", type=Path, help="as build_corpus.py wrote it")
     parser.add_argument("target", type=Path)
+    parser.add_argument(
+        "--novels", type=float, default=1, help="the share to keep of the records whose domain is novels"
+    )
     parser.add_argument("--seed", type=int, default=42)
     flags = parser.parse_args()
 
@@ -35,6 +48,8 @@ def main():
             totals = itertools.accumulate(map(len, documents))
             sample += [document for document, total in zip(documents, totals, strict=True) if total <= most]
         write(flags.target / "en", split, sample)
+    for language in domains(flags.languages) if flags.novels < 1 else ():
+        thin_novels(flags.target / language.name, flags.novels, generator)
 
 
 if __name__ == "__main__":

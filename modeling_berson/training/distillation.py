@@ -27,6 +27,7 @@ from ..decoders.base import Decoder
 from ..inference.runtime import Runtime
 from ..inputs.batching import PADDING, batches
 from ..inputs.documents import as_sentences
+from ..inputs.languages import detect_language, is_foreign
 from ..losses.base import mean_where
 from ..modeling import BersonForSentenceOrdering
 from ..parts import PARTS, pair_mask
@@ -50,8 +51,8 @@ class TeacherCache:
     """A teacher's outputs, a file a document, in a folder named for its weights and its precision."""
 
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
-        self.longest = run.max_taught_sentences
         teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
+        self.longest, self.languages = run.max_taught_sentences, teacher.config.languages
         has_all = is_teachable(teacher.config) and teacher.decoder.has_pair_head
         if not (has_all or run.encoder or run.model):
             raise UsageError(
@@ -66,6 +67,11 @@ class TeacherCache:
 
         state = PartialState()
         distinct = {self.path(document): document for document in documents if self.covers(document)}
+        if not distinct and any(map(self._is_short_enough, documents)):
+            raise UsageError(
+                f"{run.teacher} has learnt only {', '.join(self.languages or [])}, and no document that it could teach "
+                "is in that language. Choose another --teacher, or leave it out."
+            )
         if not distinct:
             raise UsageError(
                 f"No document has at most {self.longest} sentences to be taught. Raise --max-taught-sentences."
@@ -81,6 +87,11 @@ class TeacherCache:
             state.wait_for_everyone()
 
     def covers(self, document: list[str]) -> bool:
+        """In a language that it has not learnt, a teacher would only mislead."""
+        language = detect_language(document) if self.languages else None
+        return self._is_short_enough(document) and not is_foreign(language, self.languages)
+
+    def _is_short_enough(self, document: list[str]) -> bool:
         return 2 <= len(document) <= (self.longest or len(document))
 
     def path(self, document: list[str]) -> Path:

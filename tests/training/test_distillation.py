@@ -79,6 +79,20 @@ def test_the_teacher_reads_each_document_once_across_epochs_and_runs(teach, toke
     assert len(read) == 2 * len(documents)
 
 
+def test_a_teacher_of_english_teaches_no_german(tokenizer, tmp_path):
+    teacher = build_model()
+    teacher.config.languages = ["en"]
+    teacher.save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    run = RunArguments(data="d", teacher=str(tmp_path), teacher_cache=str(tmp_path / "lessons"))
+    german = ["Es begann zu regnen.", "Also rannten sie ins Haus."]
+    lessons = distillation.TeacherCache(run, [STORY, german], torch.device("cpu"))
+    batch = distillation.DistillationCollator(tokenizer, teacher.config, lessons)([STORY, german])
+    assert [bool(lesson) for lesson in batch["lessons"]] == [True, False]
+    with pytest.raises(ValueError, match="has learnt only en"):
+        distillation.TeacherCache(run, [german], torch.device("cpu"))
+
+
 def test_a_student_that_equals_its_teacher_has_nothing_to_learn_from_it(model, tokenizer, checkpoint, tmp_path):
     documents = [STORY, STORY[:2], ["rain"]]
     run = RunArguments(data="d", teacher=checkpoint, teacher_cache=str(tmp_path), teacher_weight=1)
