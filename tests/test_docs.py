@@ -39,12 +39,13 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     # A name stands before any that it begins with.
     folders = "NIPS OPEN ROC_TRAIN ROC ACCIDENTS LONG LANGUAGES/en LANGUAGES runs/corpus runs/long-only runs/long"
     folders += " data/written/messages runs/first runs/second runs/third runs/languages runs/fourth"
+    folders += " runs/thinned runs/native"
     parts |= dict.fromkeys(folders.split(), corpus)
 
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
-        trained = "messages|quick|nips-best|roc-best|paper|stage-.|narrow|both|converted|grid|bart\\S*|pairwise/\\S*"
+        trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|narrow|both|converted|grid|bart\\S*|pairwise/\\S*"
         text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
@@ -76,7 +77,7 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
         words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
         words += ["--belongs-samples", "4", "--place-epochs", "1"] if "heads.yaml" in command else []
         # These go on from a checkpoint that has both heads, and the tiny one has neither.
-        if re.search("(balanced|taught|finish).yaml", command):
+        if re.search("default/.-(balanced|taught|finish).yaml", command):
             words += ["--belongs-size", "4", "--belongs-samples", "4", "--place-size", "8"]
         words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]

@@ -25,7 +25,10 @@ def test_every_recipe_gives_valid_arguments(recipe, monkeypatch):
         "6-finish",
         "gpu",
         "large",
-        "multilingual-adapter",
+        "1-start",
+        "2-native",
+        "3-taught",
+        "4-finish",
         "roc-best",
     )
     expected = (False, None) if keeps_the_last_step else (True, "kendall_tau")

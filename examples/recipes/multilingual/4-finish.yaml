@@ -1,29 +1,10 @@
-# `model="multilingual"`, which is this run's adapter/ folder. 15 minutes on one CPU core, with the `lora` extra.
-# On a GPU, pass --sentences-per-batch 320 --max-train-sentences 64 --dataloader-num-workers 6.
-# python examples/recipes/add_english.py LANGUAGES runs/corpus runs/languages
-# berson train examples/recipes/multilingual-adapter.yaml --data runs/languages --output-dir runs/multilingual
-encoder: google-bert/bert-base-multilingual-cased
-# Without it, a GPU can attend with no padding.
-encoder_settings: {attention_probs_dropout_prob: 0}
-preset: berson-sparse
-# These keep the adapter under 12 MB.
+# The last stage takes no step. It calibrates the weights, and writes the card.
+model: multilingual
+num_train_epochs: 0
 lora_rank: 16
-hidden_size: 192
-intermediate_size: 384
 save_dtype: float16
-pair_loss_weight: 0.5
-
-domain_weights: {en: 0.5, hi: 1.5, ko: 1.5, tr: 2, vi: 2}
-minutes: 15
-max_train_sentences: 6
-sentences_per_batch: 32
-learning_rate: 5e-4
-head_learning_rate: 4e-4
-warmup_steps: 0.05
-weight_decay: 0.01
-
 eval_strategy: "no"
-max_report_samples: 140
+max_report_samples: 210
 calibrate: true
 
 card:
@@ -38,11 +19,19 @@ card:
     It has seen little Turkish and Vietnamese, and for most languages only two or three kinds of text, some of them
     novels in old spelling. Some validation sets come from few sources. It has no sense of whether a text is true, and
     should not be used to grade people's writing.
+  lineage:
+    - >-
+      The weights began as those of `google-bert/bert-base-multilingual-cased` (Apache-2.0), whose own data and credits
+      also apply.
+    - As an adapter with the preset `berson-sparse`, they read 832 documents of 14 languages, in 30 minutes on one CPU core.
+    - >-
+      Two runs went on from there, each for 50 minutes on one CPU core. One read 877 documents that were not English.
+      The other read 1,027, of which a third were English and were taught by `large`. Their weights were averaged.
   credits:
     ar: Wikipedia, by its contributors, CC BY-SA 4.0. The African Storybook's translations, CC BY 4.0.
     de: Klexikon, by its contributors. CC BY-SA.
     en: >-
-      A sample of every domain of the default checkpoint's corpus, whose card credits each source. Three of its 20
+      A sample of every domain of the default checkpoint's corpus, whose card credits each source. Three of its
       domains are model-written.
     es: >-
       AnCora news, as in Universal Dependencies, CC BY 4.0. ELTeC's public-domain novels, with CC BY 4.0 markup. African
