@@ -45,7 +45,8 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
-        trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|narrow|both|converted|grid|bart\\S*|pairwise/\\S*"
+        trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|narrow|both|converted"
+        trained += "|grid|bart\\S*|pairwise/\\S*"
         text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
 
