@@ -35,6 +35,8 @@ class Decoder(Part):
     slot = "decoder_type"
     # If not, a step of training is spared the walk along the true order, and gives only its loss.
     learns_from_steps: ClassVar[bool] = True
+    # If so, it learns from steps, and gives `pair_logits` from relations. Those are what a teacher teaches.
+    learns_from_teacher: ClassVar[bool] = False
     # If so, it trains in the run's mixed precision, as the backbone does. Other decoders always run in fp32.
     runs_backbone: ClassVar[bool] = False
 

@@ -14,6 +14,7 @@ from .lookahead import ChainCursor, PairSumCursor
 
 class PairDecoder(Decoder):
     needs = frozenset({"relations"})
+    learns_from_teacher = True
 
     def __init__(self, config: BersonConfig) -> None:
         super().__init__(config)
@@ -104,6 +105,7 @@ class GlobalPairwiseDecoder(PairDecoder):
     }
     citation = "Manku and Paul (2022)"
     learns_from_steps = False
+    learns_from_teacher = False
 
     def new_pair_head(self) -> nn.Module:
         return GlobalPairHead(self.config)

@@ -54,6 +54,7 @@ class RelationalPointerDecoder(Decoder):
     """Section 2.4: a pointer whose keys describe a candidate's relations to the placed and unplaced sentences."""
 
     needs = frozenset({"sentences", "in_context", "relations"})
+    learns_from_teacher = True
     settings = {
         "pair_loss_weight": Setting(
             0.2,

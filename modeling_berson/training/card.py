@@ -43,6 +43,7 @@ class RunFacts:
     assessment: Assessment | None
     quotable: list[Outcome]
     lineage: Lineage
+    fitted_parts: bool
 
 
 def run_card(model: BersonForSentenceOrdering, facts: RunFacts) -> str:
@@ -99,8 +100,9 @@ def _own_stage(facts: RunFacts) -> str:
     if trainer.state.global_step and not trainer.kept_step:
         return f"A run on {data} did not improve them, and left them as they were."
     if not trainer.kept_step:
-        fitted = "It only fitted the parts that learn by themselves, such as heads"
-        return f"A run on {data} took no step of the main training. {fitted}. It ran {facts.environment}."
+        fitted = " It fitted the parts that learn by themselves, such as heads." * facts.fitted_parts
+        calibrated = " It calibrated the scores." * trainer.run.calibrate
+        return f"A run on {data} took no step of the main training.{fitted}{calibrated} It ran {facts.environment}."
     logs = [log for log in trainer.state.log_history if log["step"] == trainer.kept_step and log.get(SEEN)]
     amount = f", which read {logs[-1][SEEN]:,} documents in {logs[-1][SPENT] / 60:,.1f} minutes" if logs else ""
     teacher = f" Their teacher was {as_text(public_name(trainer.run.teacher))}." if trainer.run.teacher else ""
@@ -117,11 +119,10 @@ def _data(facts: RunFacts) -> str:
     ]
     own = {(as_text(name), credit) for name, credit in credits.items()}
     earlier = [[name, 0, "", credit] for name, credit in facts.lineage.credits if (name, credit) not in own]
-    note = "\n\nThe rows with no count in all are sources of the earlier stages alone." if earlier else ""
-    return (
-        table(["data", "documents drawn in the last run", "documents in all", "credit and licence"], rows + earlier)
-        + note
-    )
+    heads = ["data", "documents drawn in the last run", "documents in all", "credit and licence"]
+    note = "A run may read fewer documents than it draws, and the lineage says how many its steps read."
+    note += " The rows with no count in all are sources of the earlier stages alone." * bool(earlier)
+    return f"{table(heads, rows + earlier)}\n\n{note}"
 
 
 def _recipe(facts: RunFacts) -> str:

@@ -44,7 +44,7 @@ _OUTPUTS = {"step_log_probabilities": 2, "pair_logits": 2, "sentence_vectors": 1
 def is_teachable(config: BersonConfig) -> bool:
     """Whether a model has all the outputs that are taught."""
     decoder = cast(type[Decoder], PARTS["decoder_type"][config.decoder_type])
-    return config.needs("sentences") and "relations" in decoder.needs and decoder.learns_from_steps
+    return config.needs("sentences") and decoder.learns_from_teacher
 
 
 class TeacherCache:
@@ -52,7 +52,7 @@ class TeacherCache:
 
     def __init__(self, run: RunArguments, documents: Sequence[list[str]], device: torch.device) -> None:
         teacher = BersonForSentenceOrdering.from_pretrained(locate(run.teacher))
-        self.longest, self.languages = run.max_taught_sentences, teacher.config.languages
+        longest, languages = run.max_taught_sentences, teacher.config.languages
         has_all = is_teachable(teacher.config) and teacher.decoder.has_pair_head
         if not (has_all or run.encoder or run.model):
             raise UsageError(
@@ -66,16 +66,21 @@ class TeacherCache:
         self.folder = root / f"{identity}-{runtime.backend}-{runtime.dtype}".replace("torch.", "")
 
         state = PartialState()
-        distinct = {self.path(document): document for document in documents if self.covers(document)}
-        if not distinct and any(map(self._is_short_enough, documents)):
+        short = [document for document in documents if 2 <= len(document) <= (longest or len(document))]
+        # In a language that it has not learnt, a teacher would only mislead.
+        distinct = {
+            self.path(document): document
+            for document in short
+            if not (languages and is_foreign(detect_language(document), languages))
+        }
+        self._paths = set(distinct)
+        if short and not distinct:
             raise UsageError(
-                f"{run.teacher} has learnt only {', '.join(self.languages or [])}, and no document that it could teach "
+                f"{run.teacher} has learnt only {', '.join(languages or [])}, and no document that it could teach "
                 "is in that language. Choose another --teacher, or leave it out."
             )
         if not distinct:
-            raise UsageError(
-                f"No document has at most {self.longest} sentences to be taught. Raise --max-taught-sentences."
-            )
+            raise UsageError(f"No document has at most {longest} sentences to be taught. Raise --max-taught-sentences.")
         share = list(distinct)[state.process_index :: state.num_processes]
         # The second pass finds work only on machines that share no disk, each of which needs every lesson.
         for paths in (share, list(distinct) if state.is_local_main_process else []):
@@ -86,13 +91,9 @@ class TeacherCache:
                         self._save(batch, runtime.model(**collator(batch).to(device)))
             state.wait_for_everyone()
 
-    def covers(self, document: list[str]) -> bool:
-        """In a language that it has not learnt, a teacher would only mislead."""
-        language = detect_language(document) if self.languages else None
-        return self._is_short_enough(document) and not is_foreign(language, self.languages)
-
-    def _is_short_enough(self, document: list[str]) -> bool:
-        return 2 <= len(document) <= (self.longest or len(document))
+    def lesson(self, document: list[str]) -> dict[str, Tensor]:
+        """The teacher's outputs, or nothing for a document that this run does not teach, such as one to validate on."""
+        return load_file(path) if (path := self.path(document)) in self._paths else {}
 
     def path(self, document: list[str]) -> Path:
         name = fingerprint(json.dumps(document)).hex()
@@ -120,10 +121,7 @@ class DistillationCollator(DataCollatorForSentenceOrdering):
 
     def __call__(self, records: Sequence[object]) -> dict[str, object]:
         documents = [as_sentences(record, "A record") for record in records]
-        paths = [self.lessons.path(document) if self.lessons.covers(document) else None for document in documents]
-        # Validation documents come through here too, and have no lesson.
-        lessons = [load_file(path) if path and is_whole(path) else {} for path in paths]
-        return {**super().__call__(documents), "lessons": lessons}
+        return {**super().__call__(documents), "lessons": list(map(self.lessons.lesson, documents))}
 
 
 def distillation_loss(

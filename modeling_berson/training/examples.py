@@ -30,6 +30,7 @@ class RunExamples:
     validation: list[list[str]]
     seed: int
     options: Mapping[str, Value] = field(default_factory=dict)
+    were_read: bool = field(default=False, init=False)
 
     def teach(self) -> None:
         for part in self.model.eval().parts():
@@ -67,6 +68,7 @@ class RunExamples:
         return fit_orderer(learner, self)
 
     def _inputs(self, texts: Iterable[list[list[str]]]) -> Iterator[BatchEncoding]:
+        self.were_read = True
         return (self.processor(batch).to(self.model.device) for batch in texts)
 
     def _sentences(self, inputs: BatchEncoding) -> Sentences:

@@ -144,8 +144,6 @@ def _parse(parser: argparse.ArgumentParser, argv: list[str]) -> dict:
 
 def _recipe_flags(path: Path, parser: argparse.ArgumentParser) -> list[str]:
     """Going through the parser gives a recipe's values the flags' checks, and reads YAML's "2e-5" as a number."""
-    if not path.is_file():
-        raise UsageError("There is no such recipe. Check the path.")
     entries = read_entries(path, "learning_rate: 2e-5")
     recipe = {name.replace("-", "_"): value for name, value in entries.items() if value is not None}
     check_names(recipe, _names(parser), "setting")

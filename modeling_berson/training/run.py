@@ -204,7 +204,10 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
     address = arguments.hub_model_id or folder.resolve().name
     environment = recorded_environment(folder) or "on a machine that was not recorded"
     text, lineage = run.card_text(), inherited(run.start)
-    facts = RunFacts(address, recipe(settings), text, corpus, trainer, environment, assessment, quotable, lineage)
+    fitted = examples.were_read or start.is_converted
+    facts = RunFacts(
+        address, recipe(settings), text, corpus, trainer, environment, assessment, quotable, lineage, fitted
+    )
     model.card = run_card(model, facts)
     with staging(folder) as scratch:
         # A run that goes on from an adapter gives an adapter again, and no copy of the backbone.
@@ -213,6 +216,7 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
             model.save_pretrained(scratch, max_shard_size=run.max_shard_size)
             tokenizer.save_pretrained(scratch)
         if start.backbone:
+            model.config.architectures = [type(model).__name__]
             save_adapter(place := scratch / "adapter" if is_whole else scratch, adapter, model.config, **start.backbone)
             (place / CARD_NAME).write_text(model.card, encoding="utf-8")
         _set_aside(folder / CARD_NAME, model.card)

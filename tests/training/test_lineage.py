@@ -62,4 +62,11 @@ def test_the_author_may_tell_the_earlier_stages(run):
     settings = {"model": run("tales"), "max_steps": -1, "num_train_epochs": 0, "place_size": 8, "place_epochs": 1}
     found = stages(run("news", {"lineage": ["Two runs\nwere averaged."]}, **settings))
     assert found[0] == "Two runs were averaged."
-    assert ("took no step" in found[1], len(found)) == (True, 2)
+    assert ("took no step" in found[1], "It fitted" in found[1], len(found)) == (True, True, 2)
+
+
+def test_a_run_that_only_calibrates_claims_no_more(run, corpus):
+    settings = {"max_steps": -1, "num_train_epochs": 0, "calibrate": True, "validation_data": corpus, "lora_rank": 2}
+    folder = run("news", model=run("tales", lora_rank=2) / "adapter", **settings)
+    assert "main training. It calibrated the scores. It ran" in stages(folder)[-1]
+    assert json.loads((folder / "config.json").read_text())["architectures"] == ["BersonForSentenceOrdering"]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import torch
 from safetensors.torch import load_file
 from tiny import (
     ALL_PRESETS,
@@ -13,7 +14,7 @@ from tiny import (
     training_flags,
 )
 
-from modeling_berson import BersonConfig, BersonForSentenceOrdering, pipeline
+from modeling_berson import BersonConfig, BersonForSentenceOrdering, Decoder, ScoreCursor, pipeline, register
 from modeling_berson.paragraph_encoders.constraint_graphs import ConstraintGraphEncoder
 from modeling_berson.persistence.card import true_card
 from modeling_berson.training.flags import parse_settings
@@ -100,6 +101,26 @@ def test_a_batch_norms_statistics_are_saved_in_half_precision_and_in_an_adapter(
         model = BersonForSentenceOrdering.from_pretrained(folder, dtype="auto")
         assert model.paragraph_encoder.networks[0].layers[0][1].running_mean.any()
         assert true_card(model)
+
+
+@pytest.mark.usefixtures("own_registry")
+def test_an_adapter_keeps_the_buffers_of_a_users_part(train, tmp_path):
+    @register("counting")
+    class Counting(Decoder):
+        needs = {"sentences"}
+
+        def __init__(self, config):
+            super().__init__(config)
+            self.register_buffer("documents", torch.tensor(0))
+
+        def learn(self, examples):
+            self.documents += sum(map(len, examples.domains.values()))
+
+        def forward(self, backbone, vectors):
+            return ScoreCursor(vectors.sentences[..., 0])
+
+    train(tmp_path, decoder_type="counting", lora_rank=2, max_steps=1, max_train_samples=7, eval_strategy="no")
+    assert BersonForSentenceOrdering.from_pretrained(tmp_path / "adapter").decoder.documents == 7
 
 
 def test_a_run_with_no_step_can_be_run_again(train, tmp_path):
