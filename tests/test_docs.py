@@ -39,7 +39,7 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     # A name stands before any that it begins with.
     folders = "NIPS OPEN ROC_TRAIN ROC ACCIDENTS LONG LANGUAGES/en LANGUAGES runs/corpus runs/long-only runs/long"
     folders += " data/written/messages runs/first runs/second runs/third runs/languages runs/fourth"
-    folders += " runs/thinned runs/native"
+    folders += " runs/thinned runs/native runs/windows"
     parts |= dict.fromkeys(folders.split(), corpus)
 
     def swap(text):

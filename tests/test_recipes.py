@@ -11,6 +11,7 @@ from torch.nn.utils import parameters_to_vector
 
 from modeling_berson import BersonForSentenceOrdering, pipeline
 from modeling_berson.data.domains import read_domains
+from modeling_berson.persistence.adapters import save_adapter
 
 RECIPES = Path(__file__).parents[1] / "examples/recipes"
 
@@ -62,6 +63,27 @@ def test_an_average_of_adapters_is_an_adapter(script, train, tmp_path):
         for run in [*runs, mean]
     )
     assert (found - (one + other) / 2).norm() < (one - other).norm() / 10
+
+
+def test_adapters_of_different_backbones_are_not_averaged(script, tmp_path):
+    for revision in ("a", "b"):
+        save_adapter(tmp_path / revision, {"weight": torch.ones(1)}, build_model().config, "user/encoder", revision)
+    with pytest.raises(SystemExit, match="different backbones"):
+        script("average.py", tmp_path / "a", tmp_path / "b", "--output-dir", tmp_path / "mean")
+    assert not (tmp_path / "mean").exists()
+
+
+def test_windows_are_cut_from_the_training_documents_alone(script, tmp_path):
+    documents = [[f"Text {text} has line {line}." for line in range(9)] for text in range(20)]
+    (domain := tmp_path / "corpus/news").mkdir(parents=True)
+    for split in ("train", "validation"):
+        write_documents(domain / f"{split}.jsonl", documents)
+    script("cut_windows.py", tmp_path / "corpus", tmp_path / "cut", "--sizes", 3)
+    windows = read_domains(tmp_path / "cut", "train")["news"]
+    starts = [document.index(window[0]) for document, window in zip(documents, windows, strict=True)]
+    assert windows == [document[start : start + 3] for document, start in zip(documents, starts, strict=True)]
+    assert (min(starts), 0 < max(starts) <= 6) == (0, True)
+    assert read_domains(tmp_path / "cut", "validation") == {"news": documents}
 
 
 def test_a_narrowed_reversal_loses_nothing_that_had_low_rank(script, save, corpus, process, tmp_path):

@@ -24,8 +24,11 @@ def mean_weights(states, shares):
 
 
 def average_adapters(folders, shares, target):
+    backbone, *others = map(backbone_source, folders)
+    if any(other != backbone for other in others):
+        raise SystemExit("These adapters were trained on different backbones or revisions, so they cannot be averaged.")
     weights = mean_weights([load_adapter(folder) for folder in folders], shares)
-    save_adapter(target, weights, load_config(folders[0]), **backbone_source(folders[0]))
+    save_adapter(target, weights, load_config(folders[0]), **backbone)
 
 
 def average_checkpoints(folders, shares, target):

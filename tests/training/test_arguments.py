@@ -28,7 +28,8 @@ def test_every_recipe_gives_valid_arguments(recipe, monkeypatch):
         "1-start",
         "2-native",
         "3-taught",
-        "4-finish",
+        "4-windows",
+        "5-finish",
         "roc-best",
     )
     expected = (False, None) if keeps_the_last_step else (True, "kendall_tau")

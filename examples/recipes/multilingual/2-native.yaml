@@ -1,5 +1,5 @@
 # Goes on from the first stage, without English. The weights draw some 1,900 documents.
-model: multilingual
+model: runs/round-1/adapter
 seed: 43
 domain_weights:
   {ar: 0.05, de: 0.055, es: 0.21, fr: 0.17, hi: 0.11, it: 0.18, ja: 0.045, ko: 0.13, pt: 0.15, ru: 0.2, tr: 0.35, vi: 0.35, zh: 0.21}

@@ -1,5 +1,5 @@
 # Goes on from the first stage too. A third of its 1,900 documents are English, and `large` teaches those.
-model: multilingual
+model: runs/round-1/adapter
 teacher: large
 teacher_weight: 0.7
 seed: 44

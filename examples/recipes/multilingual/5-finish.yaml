@@ -1,5 +1,5 @@
 # The last stage takes no step. It calibrates the weights, and writes the card.
-model: multilingual
+model: runs/round-4
 num_train_epochs: 0
 lora_rank: 16
 save_dtype: float16
