@@ -19,7 +19,7 @@ from ..modeling import BersonForSentenceOrdering
 from ..persistence.card import as_text, render_card, table
 from ..persistence.loading import public_name
 from .assessment import Assessment
-from .card_text import CardText
+from .card_text import NO_CREDIT, CardText
 from .clock import SEEN, SPENT
 from .corpus import Corpus
 from .lineage import DATA, STAGES, Lineage
@@ -117,7 +117,8 @@ def _data(facts: RunFacts) -> str:
         [as_text(name), len(facts.corpus.training.get(name, ())), count, credits[name]]
         for name, count in facts.corpus.available.items()
     ]
-    own = {(as_text(name), credit) for name, credit in credits.items()}
+    # An earlier row adds nothing if it has the same credit as this run's row of that name, or has none.
+    own = {(as_text(name), known) for name, credit in credits.items() for known in (credit, NO_CREDIT)}
     earlier = [[name, 0, "", credit] for name, credit in facts.lineage.credits if (name, credit) not in own]
     heads = ["data", "documents drawn in the last run", "documents in all", "credit and licence"]
     note = "A run may read fewer documents than it draws, and the lineage says how many its steps read."

@@ -10,6 +10,7 @@ from huggingface_hub.dataclasses import strict
 from ..checks import UsageError
 from .yaml_files import read_entries
 
+NO_CREDIT = "not stated"
 # The ids that the Hub takes.
 _LICENSES = """
 afl-3.0 agpl-3.0 apache-2.0 apple-amlr apple-ascl artistic-2.0 bigcode-openrail-m bigscience-bloom-rail-1.0
@@ -69,7 +70,7 @@ class CardText:
     def credit(self, domain: str) -> str:
         if isinstance(self.credits, str):
             return self.credits
-        return (self._shared_credits | self.credits).get(domain, "not stated")
+        return (self._shared_credits | self.credits).get(domain, NO_CREDIT)
 
 
 def _read_credits(path: str) -> dict[str, str]:

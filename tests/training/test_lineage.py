@@ -46,6 +46,12 @@ def test_a_source_that_is_used_again_is_credited_once(run, tmp_path):
     assert section(run("tales", model=tmp_path / "first"), "Training data").count("owners of tales") == 1
 
 
+def test_a_source_that_is_credited_now_loses_its_earlier_row_without_a_credit(run, tmp_path):
+    shutil.move(run("tales", {"credits": {}}), first := tmp_path / "first")
+    assert "not stated" in section(first, "Training data")
+    assert "not stated" not in section(run("tales", model=first), "Training data")
+
+
 def test_credits_may_come_from_a_file_that_has_other_domains_too(run, tmp_path):
     (file := tmp_path / "credits.yaml").write_text("tales.jsonl: Grimm, public domain\nnews: Not used here")
     data = section(run("tales", {"credits": {}, "credits_from": str(file)}), "Training data")
