@@ -39,12 +39,13 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     # A name stands before any that it begins with.
     folders = "NIPS OPEN ROC_TRAIN ROC ACCIDENTS LONG LANGUAGES/en LANGUAGES runs/corpus runs/long-only runs/long"
     folders += " data/written/messages runs/first runs/second runs/third runs/languages runs/fourth"
-    folders += " runs/thinned runs/native runs/windows"
+    folders += " runs/thinned runs/native runs/windows runs/latin"
     parts |= dict.fromkeys(folders.split(), corpus)
 
     def swap(text):
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
+        text = text.replace("--models multilingual", f"--models {checkpoint}")
         trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|narrow|both|converted"
         trained += "|grid|bart\\S*|pairwise/\\S*"
         text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)

@@ -1,4 +1,4 @@
-# Goes on from the mean of stages 2 and 3, on short windows. A quarter of its 6,600 are English, and `large` teaches those.
+# Goes on from the mean of stages 2 and 3, on short windows. A quarter of them are English, and `large` teaches those.
 model: runs/round-mean
 teacher: large
 teacher_weight: 0.7

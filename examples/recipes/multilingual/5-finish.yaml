@@ -27,6 +27,9 @@ card:
     - >-
       Two runs went on from there, each for 50 minutes on one CPU core. One read 877 documents that were not English.
       The other read 1,027, of which a third were English and were taught by `large`. Their weights were averaged.
+    - >-
+      They then read 4,463 windows of three to five sentences, in 78 minutes on two CPU cores. A quarter were English,
+      and were taught by `large`.
   credits:
     ar: Wikipedia, by its contributors, CC BY-SA 4.0. The African Storybook's translations, CC BY 4.0.
     de: Klexikon, by its contributors. CC BY-SA.
