@@ -35,7 +35,8 @@ def draw(documents: list[list[str]], count: int, seed: int) -> list[list[str]]:
 def _draw_elsewhere(documents: list[list[str]], count: int, seed: int, taken: set[int]) -> list[list[str]]:
     """Draw from the places that are not `taken`, and add those that were drawn. When none is left, all are freed."""
     rounds, rest = divmod(count, len(documents) or 1)
-    generator, places = random.Random(seed), []
+    generator = random.Random(seed)
+    places: list[int] = []
     while len(places) < rest:
         if len(taken) == len(documents):
             taken.intersection_update(places)
