@@ -20,27 +20,31 @@ def sample(domains: Domains, size: int | None, seed: int, repeats: int = 1) -> D
     if size is None:
         return domains
     chosen: Domains = {}
-    taken: dict[int, set[int]] = defaultdict(set)
+    decks: dict[int, _Deck] = defaultdict(_Deck)
     for name, documents in sorted(domains.items(), key=lambda item: len(item[1])):
         share = min(size // (len(domains) - len(chosen)), repeats * len(documents))
-        chosen[name] = _draw_elsewhere(documents, share, seed, taken[len(documents)])
+        chosen[name] = decks[len(documents)].draw(documents, share, seed)
         size -= len(chosen[name])
     return {name: chosen[name] for name in domains if chosen[name]}
 
 
 def draw(documents: list[list[str]], count: int, seed: int) -> list[list[str]]:
-    return _draw_elsewhere(documents, count, seed, set())
+    return _Deck().draw(documents, count, seed)
 
 
-def _draw_elsewhere(documents: list[list[str]], count: int, seed: int, taken: set[int]) -> list[list[str]]:
-    """Draw from the places that are not `taken`, and add those that were drawn. When none is left, all are freed."""
-    rounds, rest = divmod(count, len(documents) or 1)
-    generator = random.Random(seed)
-    places: list[int] = []
-    while len(places) < rest:
-        if len(taken) == len(documents):
-            taken.intersection_update(places)
-        free = [place for place in range(len(documents)) if place not in taken]
-        places += generator.sample(free, min(rest - len(places), len(free)))
-        taken.update(places)
-    return documents * rounds + [documents[place] for place in places]
+class _Deck:
+    """Draws from domains of one size. It comes back to a place only once it has drawn them all."""
+
+    def __init__(self) -> None:
+        self.taken: set[int] = set()
+
+    def draw(self, documents: list[list[str]], count: int, seed: int) -> list[list[str]]:
+        rounds, rest = divmod(count, len(documents) or 1)
+        generator, every_place = random.Random(seed), set(range(len(documents)))
+        free = sorted(every_place - self.taken)
+        places = generator.sample(free, min(rest, len(free)))
+        if len(places) < rest:
+            places += generator.sample(sorted(every_place - set(places)), rest - len(places))
+            self.taken.clear()
+        self.taken.update(places)
+        return documents * rounds + [documents[place] for place in places]
