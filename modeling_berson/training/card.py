@@ -121,7 +121,8 @@ def _data(facts: RunFacts) -> str:
     own = {(as_text(name), known) for name, credit in credits.items() for known in (credit, NO_CREDIT)}
     earlier = [[name, 0, "", credit] for name, credit in facts.lineage.credits if (name, credit) not in own]
     heads = ["data", "documents drawn in the last run", "documents in all", "credit and licence"]
-    note = "A run may read fewer documents than it draws, and the lineage says how many its steps read."
+    note = "A run may read fewer documents than it draws."
+    note += " The lineage says how many its steps read." * bool(facts.trainer.kept_step)
     note += " The rows with no count in all are sources of the earlier stages alone." * bool(earlier)
     return f"{table(heads, rows + earlier)}\n\n{note}"
 
