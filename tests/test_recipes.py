@@ -9,7 +9,7 @@ import torch
 from tiny import STORY, build_model, staged_documents, write_documents
 from torch.nn.utils import parameters_to_vector
 
-from modeling_berson import BersonForSentenceOrdering, pipeline
+from modeling_berson import BersonForSentenceOrdering, DataCollatorForSentenceOrdering, pipeline
 from modeling_berson.data.domains import read_domains
 from modeling_berson.persistence.adapters import save_adapter
 
@@ -19,7 +19,7 @@ RECIPES = Path(__file__).parents[1] / "examples/recipes"
 @pytest.fixture
 def script(monkeypatch):
     def run(name, *flags):
-        monkeypatch.syspath_prepend(str(RECIPES))
+        monkeypatch.syspath_prepend(str((RECIPES / name).parent))
         monkeypatch.setattr(sys, "argv", [name, *map(str, flags)])
         runpy.run_path(str(RECIPES / name), run_name="__main__")
 
@@ -71,6 +71,38 @@ def test_adapters_of_different_backbones_are_not_averaged(script, tmp_path):
     with pytest.raises(SystemExit, match="different backbones"):
         script("average.py", tmp_path / "a", tmp_path / "b", "--output-dir", tmp_path / "mean")
     assert not (tmp_path / "mean").exists()
+
+
+def test_adapters_of_different_ranks_are_not_averaged(script, tmp_path):
+    for rank in (1, 2):
+        save_adapter(tmp_path / str(rank), {"down": torch.ones(rank, 3)}, build_model().config, "user/encoder", "a")
+    with pytest.raises(SystemExit, match="shape of down"):
+        script("average.py", tmp_path / "1", tmp_path / "2", "--output-dir", tmp_path / "mean")
+
+
+def test_checkpoints_with_different_backbones_are_not_averaged(script, save, bart, tmp_path):
+    other = BersonForSentenceOrdering.from_encoder_pretrained(bart, "rewriter")
+    with pytest.raises(SystemExit, match="different kinds of backbone"):
+        script("average.py", save("a", build_model()), save("b", other), "--output-dir", tmp_path / "mean")
+
+
+def test_a_learning_curve_has_the_uncalibrated_loss_of_the_true_order(script, save, tokenizer, tmp_path, capsys):
+    documents = [*staged_documents(2, 3), *staged_documents(2, 6)]
+    (domain := tmp_path / "corpus/terse").mkdir(parents=True)
+    for split in ("train", "validation"):
+        write_documents(domain / f"{split}.jsonl", documents)
+    models, expected = [build_model().eval(), build_model(preset="berson-joint").eval()], []
+    for model in models:
+        collate = DataCollatorForSentenceOrdering(tokenizer, model.config)
+        total = sum(model(**collate([document])).log_probability.item() for document in documents)
+        expected.append(-total / sum(len(document) - 1 for document in documents))
+        model.config.step_temperature = 0.01
+    script("../benchmarks/curves.py", domain.parent, *map(save, "ab", models))
+    kind, count, *losses, gain = capsys.readouterr().out.splitlines()[-1].strip("| ").split(" | ")
+    assert (kind, count) == ("terse steps", "4")
+    assert [*map(float, losses), float(gain.split()[0])] == pytest.approx(
+        [*expected, expected[0] - expected[1]], abs=0.003
+    )
 
 
 def test_windows_are_cut_from_the_training_documents_alone(script, tmp_path):

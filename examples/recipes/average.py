@@ -18,6 +18,8 @@ from modeling_berson.persistence.loading import load_config, load_tokenizer
 def mean_weights(states, shares):
     def mean(name):
         having = [(state[name], share) for state, share in zip(states, shares, strict=True) if name in state]
+        if len({weight.shape for weight, _ in having}) > 1:
+            raise SystemExit(f"These models differ in the shape of {name}. Average models that share their start.")
         return sum(weight.double() * share for weight, share in having) / sum(share for _, share in having)
 
     return {name: mean(name).to(weight.dtype) for name, weight in states[0].items()}
@@ -33,6 +35,8 @@ def average_adapters(folders, shares, target):
 
 def average_checkpoints(folders, shares, target):
     models = [BersonForSentenceOrdering.from_pretrained(folder) for folder in folders]
+    if len({model.config.encoder_config.model_type for model in models}) > 1:
+        raise SystemExit("These checkpoints have different kinds of backbone, so they cannot be averaged.")
     models[0].load_state_dict(mean_weights([model.state_dict() for model in models], shares))
     models[0].card = None
     models[0].save_pretrained(target)
