@@ -46,7 +46,7 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
         # The real critic and the real multilingual encoder would need the Hub.
         text = re.sub(" --critic \\S+| --model multilingual", "", text)
         text = text.replace("--models multilingual", f"--models {checkpoint}")
-        trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|narrow|both|converted"
+        trained = "messages|quick|nips-best|roc-best|paper|stage-.|round-\\S*|large-\\S*|narrow|both|converted"
         trained += "|grid|bart\\S*|pairwise/\\S*"
         text = re.sub(f"(?<!--output-dir )runs/({trained})", checkpoint, text)
         return re.sub("|".join(parts), lambda match: parts[match[0]], text)
@@ -75,11 +75,11 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     if words[0] == "train":
         words += ["--minutes", "0.01"] if "--minutes" in words else ["--max-steps", "1"]
-        words += ["--belongs-samples", "4"] if re.search("--model default|(large|best).yaml", command) else []
+        words += ["--belongs-samples", "4"] if re.search("--model default|large/1|best.yaml", command) else []
         words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
         words += ["--belongs-samples", "4", "--place-epochs", "1"] if "heads.yaml" in command else []
         # These go on from a checkpoint that has both heads, and the tiny one has neither.
-        if re.search("default/.-(balanced|taught|finish).yaml", command):
+        if re.search("default/.-(balanced|taught|finish).yaml|large/2", command):
             words += ["--belongs-size", "4", "--belongs-samples", "4", "--place-size", "8"]
         words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
@@ -90,8 +90,11 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
         words += ["--presets", "b-tsort", "--seeds", "1", "--split", "validation", "--max-sentence-length", "24"]
     if words[0] == "rank":
         words += ["--rankers", "best-feature"] if "all" in words else []
-    if words[1].endswith(".yaml") and re.search("(?m)^encoder:", Path(words[1]).read_text(encoding="utf-8")):
-        words += ["--encoder", bart if "large.yaml" in command else backbone]
+    recipe = Path(words[1]).read_text(encoding="utf-8") if words[1].endswith(".yaml") else ""
+    if re.search("(?m)^encoder:", recipe):
+        words += ["--encoder", bart if "large/" in command else backbone]
+    if start := re.search("(?m)^model: (runs/.*)", recipe):
+        words += ["--model", with_tiny_parts(start[1])]
     if "--predictions" in words:
         berson(*[word.replace("--predictions", "--output") for word in words])
     if "--split" in words and words[0] in ("evaluate", "compare"):

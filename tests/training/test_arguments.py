@@ -24,7 +24,7 @@ def test_every_recipe_gives_valid_arguments(recipe, monkeypatch):
         "5-taught",
         "6-finish",
         "gpu",
-        "large",
+        "2-broad",
         "1-start",
         "2-native",
         "3-taught",

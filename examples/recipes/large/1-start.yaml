@@ -1,7 +1,4 @@
-# `model="large"`, which is this run's adapter/ folder. docs/training.md says what OPEN and LONG hold.
-# python examples/recipes/build_corpus.py runs/corpus --short OPEN --long LONG
-# python examples/recipes/add_forms.py runs/corpus
-# berson train examples/recipes/large.yaml --data runs/corpus --output-dir runs/large
+# `model="large"`, which is this run's adapter/ folder. docs/training.md has the commands.
 encoder: facebook/bart-large-mnli
 preset: rewriter
 # No document is read twice, so dropout would only slow it down.

@@ -1,0 +1,55 @@
+# Goes on from the first stage. A third of its tokens are in long documents, and a tenth in paragraphs.
+model: runs/large-1/adapter
+seed: 43
+domain_weights:
+  articles: 0.085
+  biography: 0.012
+  dialogue: 0.0096
+  encyclopedia: 0.018
+  everyday: 0.034
+  fiction: 0.014
+  films: 0.027
+  fragments: 0.16
+  health: 0.056
+  howto: 0.16
+  long-articles: 0.36
+  long-biography: 0.052
+  long-dialogue: 0.043
+  long-encyclopedia: 0.036
+  long-fiction: 0.064
+  long-films: 0.1
+  long-plots: 0.33
+  lowercase: 0.11
+  manuals: 0.075
+  news: 0.32
+  nlp: 0.016
+  outlines: 0.013
+  paragraphs: 0.065
+  physics: 0.063
+  plots: 0.079
+  problems: 0.017
+  procedures: 0.13
+  recipes: 0.098
+  scans: 0.036
+  steps: 0.33
+  stories: 0.042
+  terse: 0.17
+  textbooks: 0.026
+  written-anecdotes: 0.085
+  written-messages: 0.28
+  written-tasks: 0.064
+minutes: 138
+lora_rank: 16
+save_dtype: float16
+max_train_sentence_length: 40
+tokens_per_batch: 1200
+# The rate stays level, since later stages go on from here.
+learning_rate: 3e-4
+lr_scheduler_type: constant_with_warmup
+warmup_steps: 0.02
+eval_strategy: "no"
+logging_steps: 0.02
+save_steps: 0.1
+save_total_limit: 10
+max_report_samples: 8
+belongs_samples: 8
