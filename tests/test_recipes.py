@@ -91,6 +91,9 @@ def test_a_learning_curve_has_the_uncalibrated_loss_of_the_true_order(script, sa
     (domain := tmp_path / "corpus/terse").mkdir(parents=True)
     for split in ("train", "validation"):
         write_documents(domain / f"{split}.jsonl", documents)
+    # The real corpus has a domain like this one, without validation documents.
+    (outlines := domain.with_name("outlines")).mkdir()
+    write_documents(outlines / "train.jsonl", documents)
     models, expected = [build_model().eval(), build_model(preset="berson-joint").eval()], []
     for model in models:
         collate = DataCollatorForSentenceOrdering(tokenizer, model.config)

@@ -15,7 +15,7 @@ from paths import DEVICE, quiet_workers
 
 from modeling_berson import BersonForSentenceOrdering
 from modeling_berson.bundled import locate
-from modeling_berson.data.domains import pooled, read_domains
+from modeling_berson.data.domains import find_domains, pooled
 from modeling_berson.data.sampling import sample
 from modeling_berson.evaluation.intervals import mean_interval
 from modeling_berson.inference.runtime import Runtime
@@ -26,7 +26,7 @@ from modeling_berson.persistence.loading import load_tokenizer
 # Each kind's number of documents, which is higher where they are short, and its domains in the corpus.
 KINDS = {
     "short prose": (64, "articles biography dialogue encyclopedia fiction films news plots"),
-    "stories": (60, "everyday outlines stories"),
+    "stories": (60, "everyday stories"),
     "technical prose": (50, "health manuals nlp physics textbooks"),
     "steps": (60, "howto procedures recipes steps"),
     "terse steps": (80, "terse"),
@@ -39,9 +39,9 @@ KINDS = {
 
 
 def documents_by_kind(corpus, seed):
-    domains, kinds = read_domains(corpus, "validation"), {}
+    sources, kinds = find_domains(corpus), {}
     for kind, (size, names) in KINDS.items():
-        if own := {name: domains[name] for name in names.split() if name in domains}:
+        if own := {name: sources[name].documents("validation") for name in names.split() if name in sources}:
             kinds[kind] = sorted(pooled(sample(own, size, seed)), key=len)
     if not kinds:
         raise SystemExit(f"{corpus} has none of the domains that build_corpus.py and add_forms.py write.")
