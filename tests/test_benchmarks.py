@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import PRESETS, STORY, staged_documents
+from tiny import PRESETS, STORY, build_model, staged_documents
 
 from modeling_berson import SentenceOrderingPipeline
 
@@ -58,6 +58,21 @@ def test_the_repair_benchmark_counts_fewer_moves_at_a_higher_doubt(checkpoint, c
     eager, never = (line.strip("| ").split(" | ") for line in capfd.readouterr().out.splitlines()[-2:])
     assert (never[1], never[3]) == ("0%", "0%")
     assert eager[1:] != never[1:]
+
+
+def test_the_trend_benchmark_gives_the_heads_own_orders_at_a_high_weight(
+    corpus, tokenizer, tmp_path, monkeypatch, capfd
+):
+    model = build_model(preset="rewriter", use_trend=True)
+    model.heads["trend"].direction.data.normal_()
+    SentenceOrderingPipeline(model, tokenizer).save_pretrained(tmp_path)
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr(sys, "argv", ["trend.py", corpus, "--model", str(tmp_path), "--weights", "0", "1000"])
+    importlib.import_module("trend").main()
+    alone, unguided, guided = (line.strip("| ").split(" | ") for line in capfd.readouterr().out.splitlines()[-3:])
+    assert guided[1:] == alone[1:] != unguided[1:]
+    assert unguided[2] == "+0.000 (+0.000, +0.000)"
 
 
 def test_review_margins_spare_findings_for_moved_sentences_only_where_the_text_is_long_enough(monkeypatch):

@@ -4,5 +4,6 @@ from .base import Head
 from .belonging import BelongingHead
 from .pair_guide import PairGuide
 from .places import PlaceHead
+from .trend import TrendHead
 
-__all__ = ["BelongingHead", "Head", "PairGuide", "PlaceHead"]
+__all__ = ["BelongingHead", "Head", "PairGuide", "PlaceHead", "TrendHead"]

@@ -15,10 +15,9 @@ from ..backbones.packing import Packing
 from ..configuration import BersonConfig
 from ..decoders.base import Decoder
 from ..hardware import fastest_dtype
-from ..losses.base import Labels, margins, mean_where
 from ..parts import Cursor, Examples, Sentences, Setting, Vectors, register
-from ..search.cursors import LeadCursor
 from .base import GUIDE_IN_TRAINING, Head, descend, is_guiding
+from .placing import early_first, placing_loss
 
 _HEADS, _LAYERS, _DROPOUT = 4, 2, 0.1
 _SENTENCES_PER_BATCH, _RATE = 200, 1.5e-3
@@ -71,12 +70,10 @@ class PlaceHead(Head):
         return vectors.adding(places=self.estimate(backbone.get_input_embeddings(), sentences))
 
     def term(self, decoder: Decoder, vectors: Vectors) -> Cursor | None:
-        # The longer the text, the less its neighbours say of where in it a sentence stands.
-        weights = self.config.place_weight * vectors.mask.sum(1, keepdim=True)
-        return LeadCursor(margins(vectors.places.detach() * weights)) if is_guiding(self) else None
+        return early_first(vectors.places, vectors.mask, self.config.place_weight) if is_guiding(self) else None
 
     def loss(self, vectors: Vectors, truth: Tensor, steps: Tensor) -> Tensor:
-        return _pairwise_loss(vectors.places, truth, vectors.mask)
+        return placing_loss(vectors.places, truth, vectors.mask)
 
     def learn(self, examples: Examples) -> None:
         if not (epochs := int(examples.options.get("place_epochs") or 0)):
@@ -87,7 +84,7 @@ class PlaceHead(Head):
             sentences, truth = batch
             with torch.autocast(device.type, torch.bfloat16, enabled=fastest_dtype(device) == torch.bfloat16):
                 places = self.estimate(table, sentences)
-            return _pairwise_loss(places, truth, sentences.mask.to(device)).mean()
+            return placing_loss(places, truth, sentences.mask.to(device)).mean()
 
         batches, generator = list(examples.sentences_with_orders(_SENTENCES_PER_BATCH)), random.Random(examples.seed)
         steps = [batch for _ in range(epochs) for batch in generator.sample(batches, len(batches))]
@@ -112,8 +109,3 @@ class PlaceHead(Head):
         for layer in self.layers:
             states = layer(states, src_key_padding_mask=~mask & mask.any(1, keepdim=True))
         return self.scorer(states)[..., 0].float()
-
-
-def _pairwise_loss(places: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
-    """RankNet's loss (Burges et al., 2005), for each document."""
-    return mean_where(functional.softplus(-margins(places.gather(1, truth))), Labels.of_order(mask).pairs)
