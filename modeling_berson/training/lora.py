@@ -75,6 +75,18 @@ def lower_frozen_weights(model: BersonForSentenceOrdering, dtype: torch.dtype) -
             )
 
 
+def own_buffers(model: nn.Module) -> dict[str, Tensor]:
+    """What our own layers save beside their weights, such as a norm's running statistics."""
+    saved = model.state_dict()
+    return {name: one for name, one in model.named_buffers() if name in saved and not name.startswith("backbone.")}
+
+
+def adapter_weights(model: BersonForSentenceOrdering) -> dict[str, Tensor]:
+    """What an adapter holds of a model that is still in training. A head is in it even if no step changes it."""
+    trained = {name: weight.data for name, weight in model.named_parameters() if weight.requires_grad}
+    return trained | own_buffers(model) | model.heads.state_dict(prefix="heads.")
+
+
 def merge_lora(model: BersonForSentenceOrdering, dtype: torch.dtype) -> dict[str, Tensor]:
     """Leave the plain model that loading the adapter would give, and return the adapter's weights, all in `dtype`."""
     adapter = {name: weight.data.to(dtype) for name, weight in model.named_parameters() if weight.requires_grad}

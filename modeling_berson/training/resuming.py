@@ -9,6 +9,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 
 from ..checks import UsageError
+from ..persistence.adapters import WEIGHTS_NAME, is_adapter
 from ..persistence.progress import read_json, write_json
 from ..presets import PRESETS
 from ..upgrades import has_old_names
@@ -26,7 +27,7 @@ _INCIDENTAL = (
 _FINISHING = (
     "calibrate", "max_report_samples", "save_dtype", "max_shard_size", "allows_int8", "belongs_size", "belongs_samples",
 )  # fmt: skip
-_GUIDE = ("guide_after", "guide_weight", "guide_pairs", "place_weight")
+_GUIDE = ("guide_after", "guide_weight", "guide_pairs", "place_weight", "trend_weight")
 
 
 def recipe(settings: Settings) -> dict:
@@ -68,7 +69,7 @@ def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> 
 def _checked(checkpoint: Path) -> str:
     """`Trainer` would go on without a missing file, in silence, and end elsewhere than an unbroken run."""
     shards_index = (read_json(checkpoint / "model.safetensors.index.json") or {}).get("weight_map", {})
-    names = sorted(set(shards_index.values())) or ["model.safetensors"]
+    names = sorted(set(shards_index.values())) or [WEIGHTS_NAME if is_adapter(checkpoint) else "model.safetensors"]
     if not is_finished(str(checkpoint)):
         states = [path.name for path in checkpoint.glob("rng_state_*.pth")] or ["rng_state.pth"]
         names += ["optimizer.pt", "scheduler.pt", *states]

@@ -9,7 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import torch
-from torch import Tensor, distributed, nn
+from torch import distributed
 from transformers import TrainingArguments, set_seed
 
 from ..bundled import locate
@@ -34,7 +34,7 @@ from .corpus import Corpus, batches_by_length, batches_by_tokens, read_corpus
 from .distillation import DistillationCollator, TeacherCache, is_teachable
 from .examples import RunExamples
 from .lineage import inherited
-from .lora import lower_frozen_weights, merge_lora
+from .lora import lower_frozen_weights, merge_lora, own_buffers
 from .models import Start, starting_point
 from .resuming import checkpoint_to_resume, describe_run, is_finished, recipe, record_run, recorded_environment
 from .trainer import BersonTrainer
@@ -100,10 +100,13 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     model, tokenizer = start.model, start.tokenizer
     check_tokenizer(tokenizer, model)
     model.sentence_encoder.check_length(max(map(len, [*documents, *validation, *pooled(corpus.report)])))
+    model.config.architectures = [type(model).__name__]
     if start.is_converted and not checkpoint:
         sample = draw(documents, min(run.conversion_samples, len(documents)), arguments.seed)
         fit_new_layers(model, tokenizer, sample, arguments.device)
     own_length = model.config.max_sentence_length
+    # A checkpoint reads whole sentences again, and what was chosen for the starting weights does not hold for it.
+    saved_settings = {"max_sentence_length": own_length, "step_temperature": 1.0, "review_margins": None}
     model.config.max_sentence_length = min(own_length, run.max_train_sentence_length or own_length)
     collator, began = DataCollatorForSentenceOrdering(tokenizer, model.config), time.perf_counter()
     examples = RunExamples(model, collator.processor, corpus.training, validation, arguments.seed, settings.fitting)
@@ -130,6 +133,8 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
         fitting=settings.fitting,
         probe=documents[0][:3],
         validation=corpus.validation,
+        saved_settings=saved_settings,
+        backbone=start.backbone,
         model=model,
         args=arguments,
         train_dataset=[{"sentences": item} for item in items],
@@ -147,10 +152,9 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
         if not run.lora_rank:
             # Saved at once, since assessing it takes a while.
             trainer.save_model()
-    model.config.max_sentence_length = own_length
+    model.config.update(saved_settings)
     trainer.save_state()
     trainer.accelerator.wait_for_everyone()
-    model.config.step_temperature, model.config.review_margins = 1.0, None
     if run.model and trainer.kept_step == 0 < trainer.state.global_step:
         # The starting model was kept, so what was chosen for its weights still holds.
         saved = load_config(locate(run.model))
@@ -188,7 +192,7 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
     examples.finish()
     for weight in model.parameters():
         weight.data = weight.data.to(dtype)
-    for buffer in (buffers := _own_buffers(model)).values():
+    for buffer in (buffers := own_buffers(model)).values():
         buffer.data = buffer.data.to(dtype if buffer.is_floating_point() else buffer.dtype)
     model.config.dtype, model.config.languages = dtype, run.card_text().only_languages()
     # The heads were fitted after the merge.
@@ -216,16 +220,9 @@ def _finish(trainer: BersonTrainer, start: Start, examples: RunExamples, corpus:
             model.save_pretrained(scratch, max_shard_size=run.max_shard_size)
             tokenizer.save_pretrained(scratch)
         if start.backbone:
-            model.config.architectures = [type(model).__name__]
             save_adapter(place := scratch / "adapter" if is_whole else scratch, adapter, model.config, **start.backbone)
             (place / CARD_NAME).write_text(model.card, encoding="utf-8")
         _set_aside(folder / CARD_NAME, model.card)
-
-
-def _own_buffers(model: nn.Module) -> dict[str, Tensor]:
-    """What our own layers save beside their weights, such as a norm's running statistics."""
-    saved = model.state_dict()
-    return {name: one for name, one in model.named_buffers() if name in saved and not name.startswith("backbone.")}
 
 
 def _set_aside(card: Path, new_text: str) -> None:

@@ -1,5 +1,7 @@
 """`Trainer`, with a learning rate for the new layers and validation by search."""
 
+import contextlib
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,13 +14,16 @@ from torch.utils.data import DataLoader
 from transformers import EvalPrediction, Trainer, TrainerState
 
 from ..checks import UsageError
+from ..configuration import BersonConfig
 from ..data.domains import Domains, pooled
 from ..evaluation import ordering_metrics
 from ..parts import Value
+from ..persistence.adapters import is_adapter, load_adapter, save_adapter
 from ..processing import DataCollatorForSentenceOrdering
 from .arguments import RunArguments
 from .clock import Clock
 from .distillation import distillation_loss
+from .lora import adapter_weights
 
 
 class BersonTrainer(Trainer):
@@ -26,19 +31,37 @@ class BersonTrainer(Trainer):
     lr_scheduler: LRScheduler | None
 
     def __init__(
-        self, *, run: RunArguments, fitting: dict[str, Value], probe: list[str], validation: Domains, **kwargs: object
+        self,
+        *,
+        run: RunArguments,
+        fitting: dict[str, Value],
+        probe: list[str],
+        validation: Domains,
+        saved_settings: dict[str, Any],
+        backbone: dict[str, Any] | None,
+        **kwargs: object,
     ) -> None:
-        """`fitting` has the parts' own flags. A model is tried on the short document `probe` before it is saved."""
+        """Take these beside the arguments of `Trainer`.
+
+        Args:
+            run: The run's own settings.
+            fitting: The parts' own flags.
+            probe: A short document, on which a model is tried before it is saved.
+            validation: The validation documents.
+            saved_settings: The settings that a saved model has in place of those that it trains with.
+            backbone: The `name` and `revision` of the pretrained backbone, if the run trains an adapter for one.
+        """
         records = [{"sentences": document} for document in pooled(validation)]
         try:
             super().__init__(compute_metrics=partial(_measure, validation), eval_dataset=records or None, **kwargs)
         except (ImportError, RuntimeError, ValueError) as error:
             raise UsageError(f"These training arguments cannot be used here: {error}") from error
         self.run, self.fitting, self.probe = run, fitting, probe
+        self.saved_settings, self.backbone = saved_settings, backbone
         self.clock = Clock(run.minutes)
         self.add_callback(self.clock)
 
-    def save_model(self, *args: object, **kwargs: object) -> None:
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Every save comes through here, so a model that has diverged never replaces a sound one."""
         was_training = self.model.training
         with torch.no_grad():
@@ -50,7 +73,22 @@ class BersonTrainer(Trainer):
                 f"Training has diverged by step {self.state.global_step}, so that model was not saved. Train at a "
                 "lower learning rate, into another --output-dir."
             )
-        super().save_model(*args, **kwargs)
+        with _changed(self.model.config, self.saved_settings) as config:
+            if not self.backbone:
+                super().save_model(output_dir, _internal_call)
+            elif self.args.should_save:
+                folder = Path(output_dir or self.args.output_dir)
+                save_adapter(folder, adapter_weights(self.model), config, **self.backbone)
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: nn.Module | None = None) -> None:
+        if is_adapter(resume_from_checkpoint):
+            self.model.load_state_dict(load_adapter(resume_from_checkpoint), strict=False)
+        else:
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        """The stock method would find no weights in an adapter, and keep the last step."""
+        self._load_from_checkpoint(self.state.best_model_checkpoint)
 
     def push_to_hub(self, repo_id: str, **options: object) -> CommitInfo:
         """The stock method would upload the run's pickles, and write a blank card over the true one."""
@@ -111,13 +149,9 @@ class BersonTrainer(Trainer):
 
     def evaluate(self, *args: object, **kwargs: object) -> dict[str, float]:
         """The width of the search is the run's, and is not saved with the model."""
-        config, own = self.model.config, self.model.config.eval_num_beams
-        config.eval_num_beams = self.run.num_beams
-        kwargs["ignore_keys"] = [key for key in config.keys_to_ignore_at_inference if key != "log_probability"]
-        try:
+        with _changed(self.model.config, {"eval_num_beams": self.run.num_beams}) as config:
+            kwargs["ignore_keys"] = [key for key in config.keys_to_ignore_at_inference if key != "log_probability"]
             metrics = super().evaluate(*args, **kwargs)
-        finally:
-            config.eval_num_beams = own
         if self.is_in_train and self.state.global_step == 0 and self.args.load_best_model_at_end:
             self._save_start_as_best(metrics)
         return metrics
@@ -139,6 +173,16 @@ class BersonTrainer(Trainer):
         """Give the validation τ of that step, or None if it was not validated."""
         logs = (log for log in self.state.log_history if log["step"] == step)
         return next((log["eval_kendall_tau"] for log in logs if "eval_kendall_tau" in log), None)
+
+
+@contextlib.contextmanager
+def _changed(config: BersonConfig, settings: dict[str, Any]) -> Iterator[BersonConfig]:
+    own = {name: getattr(config, name) for name in settings}
+    config.update(settings)
+    try:
+        yield config
+    finally:
+        config.update(own)
 
 
 def _collate_whole_batch(collator: DataCollatorForSentenceOrdering, items: list[dict]) -> object:

@@ -1,6 +1,7 @@
 """Low-rank runs of the rewriter, and runs that go on from an adapter."""
 
 import json
+import shutil
 
 import pytest
 import torch
@@ -111,3 +112,32 @@ def test_a_backbone_is_announced_once_and_missed_clearly(hub, train_rewriter, be
     assert (status, err) == (0, f"Downloading {name} ({size / 1000:.0f}kB). This happens only once.\n")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert berson(*order) == (0, out, "")
+
+
+@pytest.mark.parametrize("from_adapter", [False, True])
+def test_each_checkpoint_of_a_run_is_an_adapter_that_opens(from_adapter, train_rewriter, tmp_path):
+    settings = {"save_steps": 1, "save_total_limit": 3, "max_train_sentence_length": 2, "save_dtype": "float32"}
+    if from_adapter:
+        train_rewriter(tmp_path / "first", calibrate=True, belongs_size=4, belongs_samples=4)
+        settings["model"] = tmp_path / "first/adapter"
+    train_rewriter(run := tmp_path / "run", **settings)
+    assert chance(run / "checkpoint-3") == chance(run) != chance(run / "checkpoint-1")
+    train_rewriter(tmp_path / "onward", model=run / "checkpoint-1", learning_rate=0, save_dtype="float32")
+    assert chance(tmp_path / "onward") == chance(run / "checkpoint-1")
+
+
+def test_a_resumed_adapter_ends_where_an_unbroken_one_does(train_rewriter, tmp_path):
+    train_rewriter(tmp_path, save_steps=1, save_total_limit=3)
+    unbroken = chance(tmp_path)
+    for step in (2, 3):
+        shutil.rmtree(tmp_path / f"checkpoint-{step}")
+    train_rewriter(tmp_path, save_steps=1, save_total_limit=3)
+    assert chance(tmp_path) == unbroken
+
+
+def test_the_best_adapter_is_kept_and_not_the_last(train_rewriter, tmp_path):
+    # With the highest loss taken as best, an early step wins.
+    validated = {"eval_strategy": "steps", "eval_steps": 1, "metric_for_best_model": "loss", "greater_is_better": True}
+    train_rewriter(tmp_path, save_total_limit=3, save_dtype="float32", **validated)
+    best = json.loads((tmp_path / "trainer_state.json").read_text())["best_model_checkpoint"]
+    assert chance(tmp_path) == chance(best) != chance(tmp_path / "checkpoint-3")
