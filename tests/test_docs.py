@@ -54,6 +54,14 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
     return swap
 
 
+def small_heads(command, recipe):
+    """Flags that shorten the fitting of heads. A tiny start is given the heads that its recipe goes on fitting."""
+    if re.search("model:? default", command + recipe):
+        return ["--belongs-samples", "4"]
+    belongs = ["--belongs-size", "4", "--belongs-samples", "4"] if "belongs_" in recipe else []
+    return belongs + (["--place-size", "8", "--place-epochs", "1"] if "place_" in recipe else [])
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
 def test_the_python_examples_run(page, with_tiny_parts):
     for block in blocks(page, "python"):
@@ -73,14 +81,11 @@ def test_the_python_examples_run(page, with_tiny_parts):
 )
 def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
+    recipe = Path(words[1]).read_text(encoding="utf-8") if words[1].endswith(".yaml") else ""
     if words[0] == "train":
         words += ["--minutes", "0.01"] if "--minutes" in words else ["--max-steps", "1"]
-        words += ["--belongs-samples", "4"] if re.search("--model default|large/1|best.yaml", command) else []
         words += ["--domain-weights", "{}", "--dataloader-num-workers", "0", "--conversion-samples", "4"]
-        words += ["--belongs-samples", "4", "--place-epochs", "1"] if "heads.yaml" in command else []
-        # These go on from a checkpoint that has both heads, and the tiny one has neither.
-        if re.search("default/.-(balanced|taught|finish).yaml|large/2", command):
-            words += ["--belongs-size", "4", "--belongs-samples", "4", "--place-size", "8"]
+        words += small_heads(command, recipe)
         words += ["--max-report-samples", "2", "--max-eval-samples", "2"]
         words += ["--max-sentence-length", "24", "--teacher-cache", tmp_path / "cache"]
         words += ["--card", "{}", "--shared-layers", "2"] if "--teacher" in words else ["--card", "{}"]
@@ -90,7 +95,6 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
         words += ["--presets", "b-tsort", "--seeds", "1", "--split", "validation", "--max-sentence-length", "24"]
     if words[0] == "rank":
         words += ["--rankers", "best-feature"] if "all" in words else []
-    recipe = Path(words[1]).read_text(encoding="utf-8") if words[1].endswith(".yaml") else ""
     if re.search("(?m)^encoder:", recipe):
         words += ["--encoder", bart if "large/" in command else backbone]
     if start := re.search("(?m)^model: (runs/.*)", recipe):

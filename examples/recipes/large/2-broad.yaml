@@ -1,55 +1,59 @@
-# Goes on from the first stage. A third of its tokens are in long documents, and a tenth in paragraphs.
+# Goes on from the first stage, with more of the time on long documents, stories and terse steps, which gain the most.
 model: runs/large-1/adapter
 seed: 43
+# These give more documents than one core reads in the time, so none is read twice.
 domain_weights:
-  articles: 0.085
-  biography: 0.012
-  dialogue: 0.0096
-  encyclopedia: 0.018
-  everyday: 0.034
-  fiction: 0.014
-  films: 0.027
-  fragments: 0.16
-  health: 0.056
-  howto: 0.16
-  long-articles: 0.36
-  long-biography: 0.052
-  long-dialogue: 0.043
-  long-encyclopedia: 0.036
-  long-fiction: 0.064
+  articles: 0.12
+  biography: 0.018
+  dialogue: 0.013
+  encyclopedia: 0.025
+  everyday: 0.05
+  fiction: 0.02
+  films: 0.035
+  fragments: 0.15
+  health: 0.045
+  howto: 0.075
+  long-articles: 0.45
+  long-biography: 0.055
+  long-dialogue: 0.04
+  long-encyclopedia: 0.04
+  long-fiction: 0.065
   long-films: 0.1
-  long-plots: 0.33
-  lowercase: 0.11
-  manuals: 0.075
-  news: 0.32
-  nlp: 0.016
-  outlines: 0.013
-  paragraphs: 0.065
-  physics: 0.063
-  plots: 0.079
-  problems: 0.017
-  procedures: 0.13
-  recipes: 0.098
-  scans: 0.036
-  steps: 0.33
-  stories: 0.042
-  terse: 0.17
-  textbooks: 0.026
-  written-anecdotes: 0.085
-  written-messages: 0.28
-  written-tasks: 0.064
-minutes: 138
+  long-plots: 0.35
+  lowercase: 0.045
+  manuals: 0.062
+  news: 0.3
+  nlp: 0.015
+  outlines: 0.01
+  paragraphs: 0.07
+  physics: 0.05
+  plots: 0.088
+  problems: 0.015
+  procedures: 0.062
+  recipes: 0.05
+  scans: 0.02
+  steps: 0.18
+  stories: 0.075
+  terse: 0.35
+  textbooks: 0.022
+  written-anecdotes: 0.075
+  written-messages: 0.2
+  written-tasks: 0.037
+use_trend: true
+guide_in_training: false
+minutes: 360
 lora_rank: 16
 save_dtype: float16
 max_train_sentence_length: 40
 tokens_per_batch: 1200
-# The rate stays level, since later stages go on from here.
 learning_rate: 3e-4
-lr_scheduler_type: constant_with_warmup
-warmup_steps: 0.02
+head_learning_rate: 8e-4
+warmup_steps: 0.01
 eval_strategy: "no"
-logging_steps: 0.02
-save_steps: 0.1
-save_total_limit: 10
+logging_steps: 0.01
+# Every checkpoint is kept, for the learning curves.
+save_steps: 0.04
+save_total_limit: 25
+# `belongs` and the report are made when the weights are calibrated, so this stage spends little time on them.
 max_report_samples: 8
 belongs_samples: 8
