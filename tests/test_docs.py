@@ -5,9 +5,9 @@ import shlex
 from pathlib import Path
 
 import pytest
-from tiny import staged_documents, write_documents
+from tiny import build_model, staged_documents, write_documents
 
-from modeling_berson import bundled
+from modeling_berson import SentenceOrderingPipeline, bundled
 
 ROOT = Path(__file__).parents[1]
 LINKED = [ROOT / "README.md", ROOT / "CONTRIBUTING.md"]
@@ -79,7 +79,7 @@ def test_the_python_examples_run(page, with_tiny_parts):
         }
     ),
 )
-def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_path):
+def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tokenizer, tmp_path):
     words = shlex.split(with_tiny_parts(command), comments=True)[1:]
     recipe = Path(words[1]).read_text(encoding="utf-8") if words[1].endswith(".yaml") else ""
     if words[0] == "train":
@@ -98,7 +98,9 @@ def test_the_commands_run(command, with_tiny_parts, berson, backbone, bart, tmp_
     if re.search("(?m)^encoder:", recipe):
         words += ["--encoder", bart if "large/" in command else backbone]
     if start := re.search("(?m)^model: (runs/.*)", recipe):
-        words += ["--model", with_tiny_parts(start[1])]
+        words += ["--model", tmp_path / "rewriter" if "large/" in command else with_tiny_parts(start[1])]
+        if "large/" in command:
+            SentenceOrderingPipeline(build_model(preset="rewriter"), tokenizer).save_pretrained(words[-1])
     if "--predictions" in words:
         berson(*[word.replace("--predictions", "--output") for word in words])
     if "--split" in words and words[0] in ("evaluate", "compare"):

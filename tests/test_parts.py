@@ -32,8 +32,10 @@ def model_with(slot, name):
         return build_model(preset="berson-sparse", max_partners=4)
     if slot == "head":
         # Under another decoder than the default checkpoint's, since a head must work with any.
-        settings = {PARTS[slot][name].switch: 4} | ({"guide_after": 0} if name == "pair_guide" else {})
-        return build_model(preset="pairwise", **settings)
+        head = PARTS[slot][name]
+        settings = {head.switch: True if head.settings[head.switch].default is False else 4}
+        settings |= {"guide_after": 0} if name == "pair_guide" else {}
+        return build_model(preset="ranktxnet" if "embeddings" in head.needs else "pairwise", **settings)
     if preset := next((key for key, one in PRESETS.items() if one.settings.get(slot) == name), None):
         return build_model(preset=preset)
     decoders = [name] if slot == "decoder_type" else ["relational-pointer", "ranker", "pairwise"]
