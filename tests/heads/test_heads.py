@@ -11,19 +11,30 @@ from torch.testing import assert_close
 from modeling_berson import BersonProcessor, SentenceOrderingPipeline, pipeline
 
 
+def assert_a_candidate_gains_its_lead(model, tokenizer, field, setting):
+    weight = getattr(model.config, setting)
+    with torch.no_grad():
+        encoded = model.encode(**BersonProcessor(tokenizer, model.config)([STORY]))
+        guided = encoded.score([range(4)]).step_log_probabilities[0, 0]
+        setattr(model.config, setting, 0)
+        plain = encoded.score([range(4)]).step_log_probabilities[0, 0]
+    places = getattr(encoded.vectors, field)[0, encoded.canonical_indices[0]]
+    leads = (4 * places - places.sum()) / 3
+    assert leads.std() > 0.01
+    assert_close(guided, (plain + weight * 4 * leads).log_softmax(0), atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("preset", ["berson", "ranktxnet", "rewriter"])
 def test_the_place_model_adds_its_term_to_any_decoder(preset, tokenizer):
     model = build_model(preset=preset, place_size=8, place_weight=2)
-    inputs = BersonProcessor(tokenizer, model.config)([STORY])
-    with torch.no_grad():
-        encoded = model.encode(**inputs)
-        guided = encoded.score([range(4)]).step_log_probabilities[0, 0]
-        model.config.place_weight = 0
-        plain = encoded.score([range(4)]).step_log_probabilities[0, 0]
-    places = encoded.vectors.places[0, encoded.canonical_indices[0]]
-    leads = (4 * places - places.sum()) / 3
-    assert leads.std() > 0.01
-    assert_close(guided, (plain + 2 * 4 * leads).log_softmax(0), atol=1e-4, rtol=0)
+    assert_a_candidate_gains_its_lead(model, tokenizer, "places", "place_weight")
+
+
+@pytest.mark.parametrize("preset", ["berson-joint", "ranktxnet", "rewriter"])
+def test_the_trend_head_adds_its_term_to_any_decoder(preset, tokenizer):
+    model = build_model(preset=preset, use_trend=True, trend_weight=0.5)
+    model.heads["trend"].direction.data.normal_(std=0.2)
+    assert_a_candidate_gains_its_lead(model, tokenizer, "trend", "trend_weight")
 
 
 @pytest.mark.parametrize(

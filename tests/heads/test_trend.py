@@ -8,29 +8,10 @@ from torch.testing import assert_close
 from modeling_berson import BersonForSentenceOrdering, BersonProcessor, pipeline
 
 
-def with_opinions(preset):
-    model = build_model(preset=preset, use_trend=True, trend_weight=0.5)
-    model.heads["trend"].direction.data.normal_(std=0.2)
-    return model
-
-
-@pytest.mark.parametrize("preset", ["berson-joint", "ranktxnet", "rewriter"])
-@torch.no_grad()
-def test_a_candidate_gains_its_lead_over_the_others(preset, tokenizer):
-    model = with_opinions(preset)
-    encoded = model.encode(**BersonProcessor(tokenizer, model.config)([STORY]))
-    guided = encoded.score([range(4)]).step_log_probabilities[0, 0]
-    model.config.trend_weight = 0
-    plain = encoded.score([range(4)]).step_log_probabilities[0, 0]
-    trend = encoded.vectors.trend[0, encoded.canonical_indices[0]]
-    leads = (4 * trend - trend.sum()) / 3
-    assert leads.std() > 0.01
-    assert_close(guided, (plain + 0.5 * 4 * leads).log_softmax(0), atol=1e-4, rtol=0)
-
-
 @torch.no_grad()
 def test_a_longer_document_in_the_batch_changes_no_estimate(tokenizer):
-    model = with_opinions("rewriter")
+    model = build_model(preset="rewriter", use_trend=True)
+    model.heads["trend"].direction.data.normal_(std=0.2)
     processor = BersonProcessor(tokenizer, model.config)
     alone, together = (model.encode(**processor(batch)).vectors.trend for batch in ([STORY[:3]], [STORY[:3], STORY]))
     assert_close(together[0, :3], alone[0], atol=1e-4, rtol=0)
