@@ -9,7 +9,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 
 from ..checks import UsageError
-from ..persistence.adapters import WEIGHTS_NAME, is_adapter
+from ..persistence.adapters import DOWN, WEIGHTS_NAME, is_adapter
 from ..persistence.progress import read_json, write_json
 from ..presets import PRESETS
 from ..upgrades import has_old_names
@@ -69,25 +69,33 @@ def checkpoint_to_resume(folder: Path, description: dict, named: str | None) -> 
 def _checked(checkpoint: Path) -> str:
     """`Trainer` would go on without a missing file, in silence, and end elsewhere than an unbroken run."""
     shards_index = (read_json(checkpoint / "model.safetensors.index.json") or {}).get("weight_map", {})
-    names = sorted(set(shards_index.values())) or [WEIGHTS_NAME if is_adapter(checkpoint) else "model.safetensors"]
+    files = sorted(set(shards_index.values())) or [WEIGHTS_NAME if is_adapter(checkpoint) else "model.safetensors"]
+    for file in files:
+        if not is_whole(checkpoint / file):
+            raise _damaged(checkpoint / file)
+    with safe_open(checkpoint / files[0], "pt") as weights:
+        names = list(shards_index or weights.keys())
+    # LoRA's factors without the record of their backbone serve only to resume.
+    opens = is_adapter(checkpoint) or not any(DOWN in name for name in names)
+    anew = f", or start a new run from its weights with --model {checkpoint}" * opens
     if not is_finished(str(checkpoint)):
         states = [path.name for path in checkpoint.glob("rng_state_*.pth")] or ["rng_state.pth"]
-        names += ["optimizer.pt", "scheduler.pt", *states]
-    for name in names:
-        if not (
-            is_whole(checkpoint / name) if name.endswith(".safetensors") else zipfile.is_zipfile(checkpoint / name)
-        ):
-            raise UsageError(
-                f"{checkpoint / name} is damaged or missing, so the run cannot go on from there. Delete that folder to "
-                f"go on from an earlier one, or start a new run from its weights with --model {checkpoint}."
-            )
-    with safe_open(checkpoint / names[0], "pt") as weights:
-        if has_old_names(shards_index or weights.keys()):
-            raise UsageError(
-                f"{checkpoint} was saved by an earlier release, whose optimiser held the layers in another order. "
-                f"Finish the run with that release, or start a new run from its weights with --model {checkpoint}."
-            )
+        for file in ("optimizer.pt", "scheduler.pt", *states):
+            if not zipfile.is_zipfile(checkpoint / file):
+                raise _damaged(checkpoint / file, anew)
+    if has_old_names(names):
+        raise UsageError(
+            f"{checkpoint} was saved by an earlier release, whose optimiser held the layers in another order. "
+            f"Finish the run with that release{anew}."
+        )
     return str(checkpoint)
+
+
+def _damaged(file: Path, other_way: str = "") -> UsageError:
+    return UsageError(
+        f"{file} is damaged or missing, so the run cannot go on from there. Delete that folder to go on from an "
+        f"earlier one{other_way}."
+    )
 
 
 def is_whole(weights: Path) -> bool:

@@ -30,6 +30,20 @@ def test_a_damaged_checkpoint_is_never_resumed_from(attempt, tmp_path):
     assert attempt()[0] == 2
 
 
+@pytest.mark.parametrize(
+    ("lora_rank", "lost", "opens"),
+    [(0, "optimizer.pt", True), (0, "model.safetensors", False), (2, "optimizer.pt", False)],
+)
+def test_a_damaged_checkpoint_is_offered_as_a_start_only_if_it_opens(lora_rank, lost, opens, attempt, tmp_path):
+    settings, damaged = {"lora_rank": lora_rank, "eval_strategy": "no"}, tmp_path / "out/checkpoint-2"
+    assert attempt(**settings)[0] == 0
+    shutil.rmtree(tmp_path / "out/checkpoint-4")
+    (damaged / lost).unlink()
+    status, err = attempt(**settings)
+    assert (status, f"--model {damaged}" in err) == (2, opens)
+    assert (attempt(model=damaged, output_dir=tmp_path / "new", eval_strategy="no")[0] == 0) == opens
+
+
 @pytest.mark.parametrize("max_steps", [1, 2])
 def test_a_diverged_run_fails_and_saves_nothing(max_steps, attempt, tmp_path):
     status, err = attempt(learning_rate=1e30, max_steps=max_steps, eval_strategy="no")
