@@ -100,7 +100,7 @@ def test_a_learning_curve_has_the_uncalibrated_loss_of_the_true_order(script, sa
         total = sum(model(**collate([document])).log_probability.item() for document in documents)
         expected.append(-total / sum(len(document) - 1 for document in documents))
         model.config.step_temperature = 0.01
-    script("../benchmarks/curves.py", domain.parent, *map(save, "ab", models))
+    script("../benchmarks/curves.py", domain.parent, *map(save, "ab", models), "--dtype", "float32")
     kind, count, *losses, gain = capsys.readouterr().out.splitlines()[-1].strip("| ").split(" | ")
     assert (kind, count) == ("terse steps", "4")
     assert [*map(float, losses), float(gain.split()[0])] == pytest.approx(

@@ -49,12 +49,12 @@ def documents_by_kind(corpus, seed):
 
 
 @torch.no_grad()
-def losses_by_kind(name, kinds):
+def losses_by_kind(name, kinds, dtype):
     """Each document's loss, summed over its choices."""
     model = BersonForSentenceOrdering.from_pretrained(name)
     # Only a finished checkpoint is calibrated, which would hide what its training gained.
     model.config.step_temperature = 1.0
-    runtime, losses = Runtime(model, load_tokenizer(locate(name)), DEVICE), {kind: [] for kind in kinds}
+    runtime, losses = Runtime(model, load_tokenizer(locate(name)), DEVICE, dtype), {kind: [] for kind in kinds}
     for kind, documents in kinds.items():
         for batch in batches(documents, on_cpu=DEVICE.type == "cpu"):
             # The model reads sentences in an order of its own, so the true one cannot show through.
@@ -77,12 +77,13 @@ def main():
     parser.add_argument("corpus", help="a folder that build_corpus.py and add_forms.py have made")
     parser.add_argument("start", help="the earliest checkpoint")
     parser.add_argument("later", nargs="+", help="the checkpoints that follow it, in order")
+    parser.add_argument("--dtype", default="auto", help="float32 makes curves from different machines comparable")
     parser.add_argument("--seed", type=int, default=42)
     flags = parser.parse_args()
     quiet_workers()
 
     kinds, names = documents_by_kind(flags.corpus, flags.seed), [flags.start, *flags.later]
-    measured = [losses_by_kind(name, kinds) for name in names]
+    measured = [losses_by_kind(name, kinds, flags.dtype) for name in names]
     rows = [row(kind, documents, [one[kind] for one in measured], flags.seed) for kind, documents in kinds.items()]
     print(table(["kind", "documents", *names, "the last one's gain"], rows))
 
