@@ -112,8 +112,8 @@ _STAGED: dict[str, Value] = {"classifier_share": 0.3}
 _GRAPH: dict[str, Value] = {"hidden_size": 300, "dropout": 0.5}
 _add("se-graph", "SE-Graph (Yin et al., 2019)", "bilstm", "pointer", _rates(2e-3, 1e-3),
      paragraph_encoder_type="entity-graph", **_GRAPH)
-_add("pruned-graph", "the pruned graph of Golestani et al. (2021)", "mean", "pointer", _rates(1e-3),
-     paragraph_encoder_type="pruned-graph", freeze_backbone=True, hidden_size=300)
+_add("pruned-graph", "the pruned graph of Golestani et al. (2021)", "mean", "pointer", _rates(1e-4, 1e-3),
+     paragraph_encoder_type="pruned-graph", hidden_size=300)
 _add("irse-graph", "IRSE-Graph (Lai et al., 2021)", "bilstm", "pointer", _rates(2e-3, 1e-3) | _STAGED,
      paragraph_encoder_type="refined-graph", graph_steps=3, direction_gate=True, **_GRAPH)
 _add("consgraph", "the constraint graphs of Zhu et al. (2021)", "pairs", "ranker", _STAGED,

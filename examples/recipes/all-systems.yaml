@@ -1,8 +1,8 @@
-# Every preset for the same time. Those without pretraining have their own rates, and take only the words of this encoder.
+# Every preset on the same documents. Those without pretraining have their own rates, and take only this encoder's words.
 # berson compare examples/recipes/all-systems.yaml --data NIPS --split test --presets all --output-dir runs/all
 encoder: sentence-transformers/all-MiniLM-L6-v2
-minutes: 3
-sentences_per_batch: 64
+num_train_epochs: 1
+sentences_per_batch: 32
 learning_rate: 1.5e-4
 head_learning_rate: 5e-4
 warmup_steps: 0.08
