@@ -29,10 +29,15 @@ def read_corpus(run: RunArguments, seed: int) -> Corpus:
             raise UsageError(f"{source.name} has no train split, only {' and '.join(splits)}. Name a file with --data.")
         documents = source.documents("train" if splits else None)
         available[name] = len(documents)
+        lengths = [len(one) for one in documents if len(one) >= 2]
+        if not lengths:
+            raise UsageError(f"{source.name} has no document of at least two sentences. Check its form.")
         training[name] = [one for one in documents if 2 <= len(one) <= (run.max_train_sentences or len(one))]
         if not training[name]:
-            limit = f" and at most {run.max_train_sentences}" if run.max_train_sentences else ""
-            raise UsageError(f"{source.name} has no document of at least two sentences{limit}. Check its form.")
+            raise UsageError(
+                f"The shortest document of {source.name} has {min(lengths)} sentences, and --max-train-sentences is "
+                f"{run.max_train_sentences}. Raise that limit, or train without this data."
+            )
         if "validation" in splits and not run.validation_data:
             validation[name] = source.documents("validation")
     if run.validation_data:

@@ -2,7 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tiny import training_flags
+from tiny import training_flags, write_documents
 
 
 @pytest.fixture
@@ -13,6 +13,16 @@ def attempt(berson, checkpoint, corpus, tmp_path):
         return status, err
 
     return run
+
+
+@pytest.mark.parametrize(
+    ("document", "message"),
+    [(["first"], "Check its form."), (["first", "then", "last"], "has 3 sentences, and --max-train-sentences is 2.")],
+)
+def test_data_with_nothing_to_learn_from_is_refused_with_its_cause(document, message, attempt, tmp_path):
+    write_documents(tmp_path / "data.jsonl", [document])
+    status, err = attempt(data=tmp_path / "data.jsonl", max_train_sentences=2)
+    assert (status, message in err) == (2, True), err
 
 
 def test_a_damaged_checkpoint_is_never_resumed_from(attempt, tmp_path):
