@@ -95,8 +95,8 @@ class SentenceOrderingPipeline(Pipeline):
 
         >>> from transformers import pipeline
         >>> orderer = pipeline("sentence-ordering")
-        >>> orderer(["So they ran inside.", "It began to rain."])["sentences"]
-        ['It began to rain.', 'So they ran inside.']
+        >>> orderer(["She planted it.", "Mia found a seed."])["sentences"]
+        ['Mia found a seed.', 'She planted it.']
 
         Args:
             inputs: A document is a list of sentences, a string of running text, `{"sentences": [...]}` or
@@ -121,7 +121,7 @@ class SentenceOrderingPipeline(Pipeline):
         """Judge the order as given against other orders of the same sentences, and give an `OrderScore`.
 
         >>> from transformers import pipeline
-        >>> pipeline("sentence-ordering").score("It began to rain. So they ran inside.")["coherence"] > 0.5
+        >>> pipeline("sentence-ordering").score("Mia found a seed. She planted it.")["coherence"] > 0.5
         True
 
         Args:
@@ -170,7 +170,7 @@ class SentenceOrderingPipeline(Pipeline):
         """Move only the sentences that are clearly misplaced in a text that is nearly in order, and give a `Repair`.
 
         >>> from transformers import pipeline
-        >>> pipeline("sentence-ordering").repair("It began to rain. So they ran inside.")["moves"]
+        >>> pipeline("sentence-ordering").repair("Mia found a seed. She planted it.")["moves"]
         []
 
         Args:

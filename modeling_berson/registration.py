@@ -42,7 +42,7 @@ def pipeline(task: str | None = None, model: Any = None, *args: Any, **kwargs: A
     """Build a pipeline, as `transformers.pipeline` does, but also from an adapter or a checkpoint of the package.
 
     >>> orderer = pipeline("sentence-ordering", model="default")
-    >>> orderer("So they ran inside. It began to rain.")["order"]
+    >>> orderer("She planted it. Mia found a seed.")["order"]
     [1, 0]
 
     Args:

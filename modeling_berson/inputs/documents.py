@@ -221,7 +221,7 @@ def as_sentences(document: object, name: str) -> list[str]:
     if isinstance(document, str | bytes | Mapping) or not isinstance(document, Iterable):
         raise UsageTypeError(
             f"{name} must be a list of sentences, not {type(document).__name__}. "
-            'Pass, for example, ["So they ran inside.", "It began to rain."].'
+            'Pass, for example, ["She planted it.", "Mia found a seed."].'
         )
     sentences = list(document)
     for index, sentence in enumerate(sentences):

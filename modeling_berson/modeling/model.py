@@ -37,7 +37,7 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
 
     >>> from modeling_berson import BersonForSentenceOrdering, BersonProcessor
     >>> model = BersonForSentenceOrdering.from_pretrained("default")
-    >>> inputs = BersonProcessor.from_pretrained("default")([["So they ran inside.", "It began to rain."]])
+    >>> inputs = BersonProcessor.from_pretrained("default")([["She planted it.", "Mia found a seed."]])
     >>> model.order(**inputs).orders.tolist()
     [[1, 0]]
     """

@@ -31,7 +31,7 @@ _TEMPLATE = """---
 {% endfor %}from modeling_berson import pipeline
 
 {{ call }}
-print(orderer(["So they ran inside.", "It began to rain."])["sentences"])
+print(orderer(["She planted it.", "Mia found a seed."])["sentences"])
 ```
 {% for heading, body in sections.items() %}
 ## {{ heading }}

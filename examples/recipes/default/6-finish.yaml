@@ -1,4 +1,4 @@
-# The last stage fits the two small heads to the averaged weights, calibrates them, and writes the card.
+# This stage fits the two small heads to the averaged weights, calibrates them, and writes the card.
 num_train_epochs: 0
 place_epochs: 1
 belongs_samples: 360
