@@ -56,7 +56,7 @@ def with_tiny_parts(hub, backbone, bart, checkpoint, corpus, tmp_path, monkeypat
 
 def small_heads(command, recipe):
     """Flags that shorten the fitting of heads. A tiny start is given the heads that its recipe goes on fitting."""
-    if re.search("model:? default", command + recipe):
+    if re.search("model:? default", command if "--model " in command else recipe):
         return ["--belongs-samples", "4"]
     belongs = ["--belongs-size", "4", "--belongs-samples", "4"] if "belongs_" in recipe else []
     return belongs + (["--place-size", "8", "--place-epochs", "1"] if "place_" in recipe else [])

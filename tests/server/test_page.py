@@ -178,14 +178,14 @@ def test_a_result_belongs_to_the_input_beside_it(page, gate, tmp_path):
 
 
 def test_a_list_has_one_set_of_numbers_and_is_copied_and_downloaded(page):
-    order(page, ["7. So they ran inside.", "5. It began to rain."])
-    expect(shown(page, ".order li")).to_have_text([re.compile("^5It began to rain"), re.compile("^7So they ran")])
+    order(page, ["7. She planted it.", "5. Mia found a seed."])
+    expect(shown(page, ".order li")).to_have_text([re.compile("^5Mia found a seed"), re.compile("^7She planted")])
     expect(shown(page, ".other summary")).to_contain_text("7, 5")
     expect(shown(page, ".matrix th")).to_have_text(["5", "7", "5", "7"])
-    assert copied(page, "Copy") == "5. It began to rain.\n7. So they ran inside."
+    assert copied(page, "Copy") == "5. Mia found a seed.\n7. She planted it."
     assert json.loads(downloaded(page, "ordered.jsonl"))["order"] == [1, 0]
     selection = "list => (getSelection().selectAllChildren(list), getSelection().toString())"
-    assert shown(page, ".order").evaluate(selection).split() == f"{RAIN[1]} {RAIN[0]}".split()
+    assert shown(page, ".order").evaluate(selection).split() == "Mia found a seed. She planted it.".split()
 
 
 def test_any_sentence_is_pinned_to_any_place_and_text_stays_text(page):
@@ -252,10 +252,10 @@ def test_an_exam_question_is_answered_after_a_mistake_that_loses_nothing(page):
     expect(status(page)).to_be_in_viewport()
     expect(shown(page, ".result .choices li").nth(2)).to_contain_text("c C B A D")
     expect(shown(page, ".problem [role=alert]")).to_have_count(0)
-    field(page, "Question").first.fill("(A) So they ran inside. (B) It began to rain.\n(a) BA (b) AB")
+    field(page, "Question").first.fill("(A) She planted it. (B) Mia found a seed.\n(a) BA (b) AB")
     press(page, "Answer")
     expect(shown(page, ".result .choices li")).to_contain_text(["a B A", "b A B"])
-    assert copied(page, "Copy") == "B A, choice (a)\n(B) It began to rain.\n(A) So they ran inside."
+    assert copied(page, "Copy") == "B A, choice (a)\n(B) Mia found a seed.\n(A) She planted it."
 
 
 def test_a_pasted_draft_and_a_word_file_are_reviewed(page, tmp_path):

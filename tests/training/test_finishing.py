@@ -66,7 +66,7 @@ def test_a_cards_example_runs_as_it_is_written(train, tmp_path, monkeypatch, cap
     train(tmp_path / "toy", max_steps=1)
     monkeypatch.chdir(tmp_path)
     exec(ModelCard.load("toy/README.md").text.split("```")[1].removeprefix("python"), {})
-    assert "It began to rain." in capfd.readouterr().out
+    assert "Mia found a seed." in capfd.readouterr().out
 
 
 def test_a_card_without_validation_claims_nothing_and_an_earlier_one_is_kept(train, corpus, tmp_path):

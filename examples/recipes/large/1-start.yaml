@@ -1,4 +1,4 @@
-# `model="large"`, which is this run's adapter/ folder. docs/training.md has the commands.
+# The first stage of `model="large"`, which is this run's adapter/ folder. docs/training.md has the commands.
 encoder: facebook/bart-large-mnli
 preset: rewriter
 # No document is read twice, so dropout would only slow it down.
@@ -55,23 +55,6 @@ warmup_steps: 0.03
 eval_strategy: "no"
 save_steps: 0.1
 logging_steps: 0.02
-max_report_samples: 72
+max_report_samples: 8
 belongs_size: 32
 belongs_samples: 200
-calibrate: true
-
-card:
-  name: berson-bart-large-open
-  license: apache-2.0
-  language: en
-  uses: >-
-    This is `model="large"` of `modeling_berson`, its most accurate English checkpoint. It orders sentences, steps,
-    paragraphs and fragments of a sentence. It also judges how well a text flows, finds the place of a new sentence, and
-    can be fine-tuned on a CPU. It is an adapter, whose backbone of 1.6 GB is downloaded on first use.
-  limits: >-
-    It has learnt English alone, in a short run, from documents of 3 to 64 sentences. A long document comes out roughly
-    in order, and hardly ever exactly. Where a text has several sensible orders, as lists and dialogue do, it cannot
-    know the author's. Its backbone was pretrained on Wikipedia, books and news, so it may have seen some of the texts
-    below. It has no sense of whether a text is true, and should not be used to grade people's writing. The `written-`
-    domains are model-written and tidier than people's text, so their figures flatter it.
-  credits_from: examples/recipes/credits.yaml

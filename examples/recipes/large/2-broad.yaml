@@ -1,47 +1,47 @@
 # Goes on from the first stage, with more of the time on long documents, stories and terse steps, which gain the most.
 model: runs/large-1/adapter
 seed: 43
-# These give more documents than one core reads in the time, so none is read twice.
+# These give more documents than two cores read in the time, so none is read twice.
 domain_weights:
-  articles: 0.12
-  biography: 0.018
-  dialogue: 0.013
-  encyclopedia: 0.025
-  everyday: 0.05
-  fiction: 0.02
-  films: 0.035
-  fragments: 0.15
-  health: 0.045
-  howto: 0.075
-  long-articles: 0.45
-  long-biography: 0.055
-  long-dialogue: 0.04
-  long-encyclopedia: 0.04
-  long-fiction: 0.065
-  long-films: 0.1
-  long-plots: 0.35
-  lowercase: 0.045
-  manuals: 0.062
-  news: 0.3
-  nlp: 0.015
-  outlines: 0.01
-  paragraphs: 0.07
-  physics: 0.05
-  plots: 0.088
-  problems: 0.015
-  procedures: 0.062
-  recipes: 0.05
-  scans: 0.02
-  steps: 0.18
-  stories: 0.075
-  terse: 0.35
-  textbooks: 0.022
-  written-anecdotes: 0.075
-  written-messages: 0.2
-  written-tasks: 0.037
+  articles: 0.3
+  biography: 0.045
+  dialogue: 0.033
+  encyclopedia: 0.062
+  everyday: 0.12
+  fiction: 0.05
+  films: 0.088
+  fragments: 0.38
+  health: 0.11
+  howto: 0.19
+  long-articles: 1
+  long-biography: 0.14
+  long-dialogue: 0.1
+  long-encyclopedia: 0.1
+  long-fiction: 0.16
+  long-films: 0.25
+  long-plots: 0.88
+  lowercase: 0.11
+  manuals: 0.15
+  news: 0.75
+  nlp: 0.037
+  outlines: 0.025
+  paragraphs: 0.18
+  physics: 0.12
+  plots: 0.22
+  problems: 0.037
+  procedures: 0.15
+  recipes: 0.12
+  scans: 0.05
+  steps: 0.45
+  stories: 0.19
+  terse: 0.88
+  textbooks: 0.055
+  written-anecdotes: 0.19
+  written-messages: 0.5
+  written-tasks: 0.092
 use_trend: true
 guide_in_training: false
-minutes: 360
+minutes: 112
 lora_rank: 16
 save_dtype: float16
 max_train_sentence_length: 40
@@ -52,8 +52,8 @@ warmup_steps: 0.01
 eval_strategy: "no"
 logging_steps: 0.01
 # Every checkpoint is kept, for the learning curves.
-save_steps: 0.04
-save_total_limit: 25
+save_steps: 0.125
+save_total_limit: 8
 # `belongs` and the report are made when the weights are calibrated, so this stage spends little time on them.
 max_report_samples: 8
 belongs_samples: 8
