@@ -185,7 +185,7 @@ def test_a_list_has_one_set_of_numbers_and_is_copied_and_downloaded(page):
     assert copied(page, "Copy") == "5. Mia found a seed.\n7. She planted it."
     assert json.loads(downloaded(page, "ordered.jsonl"))["order"] == [1, 0]
     selection = "list => (getSelection().selectAllChildren(list), getSelection().toString())"
-    assert shown(page, ".order").evaluate(selection).split() == "Mia found a seed. She planted it.".split()
+    assert shown(page, ".order").evaluate(selection).split() == ["Mia", "found", "a", "seed.", "She", "planted", "it."]
 
 
 def test_any_sentence_is_pinned_to_any_place_and_text_stays_text(page):
