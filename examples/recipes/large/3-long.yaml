@@ -1,0 +1,59 @@
+# The longest stage. More of its time goes to long documents, which come out worst.
+model: runs/large-2
+seed: 44
+# These give more documents than two cores read in the time, so none is read twice.
+domain_weights:
+  articles: 0.35
+  biography: 0.035
+  dialogue: 0.03
+  encyclopedia: 0.055
+  everyday: 0.12
+  fiction: 0.06
+  films: 0.08
+  fragments: 0.9
+  health: 0.11
+  howto: 0.25
+  long-articles: 1
+  long-biography: 0.36
+  long-dialogue: 0.25
+  long-encyclopedia: 0.3
+  long-fiction: 0.5
+  long-films: 0.55
+  long-plots: 1
+  lowercase: 0.12
+  manuals: 0.2
+  news: 0.9
+  nlp: 0.033
+  outlines: 0.025
+  paragraphs: 0.18
+  physics: 0.12
+  plots: 0.22
+  problems: 0.037
+  procedures: 0.2
+  recipes: 0.15
+  scans: 0.05
+  steps: 0.6
+  stories: 0.25
+  terse: 0.7
+  textbooks: 0.06
+  written-anecdotes: 0.22
+  written-messages: 0.5
+  written-tasks: 0.09
+use_trend: true
+guide_in_training: false
+minutes: 286
+lora_rank: 16
+save_dtype: float16
+max_train_sentence_length: 40
+tokens_per_batch: 1800
+learning_rate: 3e-4
+head_learning_rate: 8e-4
+warmup_steps: 0.01
+eval_strategy: "no"
+logging_steps: 0.01
+# Every checkpoint is kept, for the learning curves.
+save_steps: 0.025
+save_total_limit: 40
+# `belongs` and the report are made when the weights are calibrated, so this stage spends little time on them.
+max_report_samples: 8
+belongs_samples: 8
