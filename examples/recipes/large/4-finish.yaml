@@ -1,5 +1,5 @@
 # The last stage takes no step. It fits `belongs`, calibrates the weights, and writes the card.
-model: runs/large-2
+model: runs/large-3
 num_train_epochs: 0
 lora_rank: 16
 save_dtype: float16
@@ -29,3 +29,4 @@ card:
     - >-
       They were given the trend head, and read 9,791 more documents in 112 minutes on two CPU cores. More of that time
       went to long documents, stories and terse steps.
+    - They read 17,284 more in 286 minutes on two CPU cores, with still more of the time on long documents.
