@@ -19,6 +19,9 @@ NOT_A_CHECKPOINT = (
     "BersonForSentenceOrdering.from_encoder_pretrained(name), or `berson train --encoder NAME`."
 )
 
+# These are chosen for finished weights, and go back to these values when the weights change.
+UNCALIBRATED: dict[str, Any] = {"step_temperature": 1.0, "review_margins": None, "repair_margin": None}
+
 MODEL_SETTINGS = {
     "sentence_encoder_type": Setting(
         "pairs",
@@ -78,6 +81,8 @@ class BersonConfig(PreTrainedConfig):
             that is clearly in another. `berson train` sets it if the card names one `language`.
         review_margins: The log-odds that a review needs for each kind of finding, such as {"order": 6}, if they have
             been chosen for these weights. The other keys are "swap", "outsider" and "paragraph". Training resets them.
+        repair_margin: The log-odds against there being a slip in a text, which a move of `repair` must overcome. It is
+            4.5 unless it has been chosen for these weights. Training resets it.
         step_temperature: The number that divides the decoder's scores, to calibrate them. Training resets it to 1.
         format_version: The version of the checkpoint's layout.
     """
@@ -91,6 +96,7 @@ class BersonConfig(PreTrainedConfig):
     preset: str | None = None
     languages: list[str] | None = None
     review_margins: dict | None = None
+    repair_margin: float | int | None = None
     step_temperature: float | int = 1.0
     format_version: int = FORMAT_VERSION
 

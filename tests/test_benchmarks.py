@@ -49,10 +49,10 @@ def test_the_checkpoints_benchmark_prints_a_row_for_each_job(checkpoint, corpus)
     assert [(row[0], row[3]) for row in rows] == [("| 5 short ones, in bulk", "1.00×"), ("| 2 of 4 sentences", "1.00×")]
 
 
-def test_the_repair_benchmark_counts_fewer_moves_at_a_higher_doubt(checkpoint, corpus, monkeypatch, capfd):
+def test_the_repair_benchmark_counts_fewer_moves_at_a_higher_margin(checkpoint, corpus, monkeypatch, capfd):
     monkeypatch.syspath_prepend(BENCHMARKS)
     monkeypatch.setattr(os, "environ", dict(os.environ))
-    flags = [corpus, "--model", checkpoint, "--split=train", "--documents=4", "--sentences=4", "--doubts", "-50", "50"]
+    flags = [corpus, "--model", checkpoint, "--split=train", "--documents=4", "--sentences=4", "--margins", "-50", "50"]
     monkeypatch.setattr(sys, "argv", ["repair.py", *flags])
     importlib.import_module("repair").main()
     eager, never = (line.strip("| ").split(" | ") for line in capfd.readouterr().out.splitlines()[-2:])

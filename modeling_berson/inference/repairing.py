@@ -12,11 +12,12 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from ..configuration import BersonConfig
 from ..modeling.encoded import Encoded
 from .judge import checked
 
-# The log-odds against there being a slip at all. They were chosen on validation documents.
-DOUBT = 4.5
+# The log-odds against there being a slip at all, for a model whose config has no `repair_margin` of its own.
+USUAL_MARGIN = 4.5
 # An order this far behind a rival, in log-probability, has a twenty-thousandth of its chance.
 HOPELESS = 10.0
 # In a text of up to so many sentences, every move is tried.
@@ -36,17 +37,21 @@ class Mended:
     log_odds: float
 
 
-def mend(encoded: Encoded, size: int, doubt: float = DOUBT) -> Mended:
+def margin_of(config: BersonConfig) -> float:
+    return USUAL_MARGIN if config.repair_margin is None else config.repair_margin
+
+
+def mend(encoded: Encoded, size: int, margin: float = USUAL_MARGIN) -> Mended:
     """Make the best move for as long as it pays. `encoded` is one document, which has `size` sentences."""
-    *_, last = stages(encoded, size, doubt)
+    *_, last = stages(encoded, size, margin)
     return last
 
 
-def stages(encoded: Encoded, size: int, doubt: float) -> Iterator[Mended]:
+def stages(encoded: Encoded, size: int, margin: float) -> Iterator[Mended]:
     """Give the text as it stands, and then as it is after each move."""
     yield (now := Mended(list(range(size)), [], 0.0))
     # A text allows (size − 1)² different moves, which share the probability of a slip.
-    cost = doubt + 2 * math.log(max(1, size - 1))
+    cost = margin + 2 * math.log(max(1, size - 1))
     while True:
         gains = {move: gain for move, gain in try_moves(encoded, now.order, cost).items() if gain > cost}
         fresh = [move for move in gains if now.order[move[0]] not in now.moved]

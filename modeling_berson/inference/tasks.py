@@ -17,7 +17,7 @@ from ..inputs.documents import Document
 from ..inputs.options import CallOptions
 from ..modeling.encoded import Encoded
 from .judge import ModelJudge, best_orders, checked
-from .repairing import HOPELESS, Mended, mend
+from .repairing import HOPELESS, Mended, margin_of, mend
 from .runtime import Runtime
 
 
@@ -180,9 +180,9 @@ def insert(
 
 
 def repair(runtime: Runtime, documents: list[Document], tensors: BatchEncoding, options: CallOptions) -> list[Repair]:
-    encoded = encode_as_given(runtime, documents, tensors, options)
+    encoded, margin = encode_as_given(runtime, documents, tensors, options), margin_of(runtime.model.config)
     return [
-        _repair(one.sentences, mend(encoded.reshuffled([row], tensors["sentence_ids"][row, None]), len(one)))
+        _repair(one.sentences, mend(encoded.reshuffled([row], tensors["sentence_ids"][row, None]), len(one), margin))
         for row, one in enumerate(documents)
     ]
 

@@ -12,7 +12,7 @@ from transformers import initialization as init
 
 from ..backbones.base import family
 from ..checks import UsageError, check_count
-from ..configuration import BersonConfig, change_encoder_settings, preset_settings
+from ..configuration import UNCALIBRATED, BersonConfig, change_encoder_settings, preset_settings
 from ..decoders.base import Decoder
 from ..hardware import full_precision
 from ..heads.base import Head
@@ -161,7 +161,8 @@ class BersonForSentenceOrdering(BersonPreTrainedModel):
         """
         if self.training and torch.is_grad_enabled():
             # These describe the weights as they were loaded, whatever loop is now training them.
-            self.config.step_temperature, self.config.review_margins, self.card = 1.0, None, None
+            self.config.update(UNCALIBRATED)
+            self.card = None
             for part in self.parts():
                 part.outdate()
         num_beams = None if self.training else self.config.eval_num_beams

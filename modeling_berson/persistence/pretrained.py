@@ -12,7 +12,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from ..backbones.base import family
 from ..bundled import locate
 from ..checks import Name, UsageError
-from ..configuration import BersonConfig, all_settings
+from ..configuration import UNCALIBRATED, BersonConfig, all_settings
 from ..upgrades import KEY_MAPPING
 from .adapters import apply_adapter, is_adapter, load_adapter
 from .card import CARD_NAME, true_card
@@ -78,7 +78,8 @@ class BersonPreTrainedModel(PreTrainedModel):
         if adapter:
             with loading(adapter):
                 model = with_peft_adapter(model, adapter, **adapter_options, token=kwargs.get("token"))
-            model.config.step_temperature, model.config.review_margins, model.card = 1.0, None, None
+            model.config.update(UNCALIBRATED)
+            model.card = None
         if (saved := model.config.architectures) and saved[0] not in [one.__name__ for one in cls.__mro__]:
             warnings.warn(
                 f"{name} was saved by the class {saved[0]}, and is opened as {cls.__name__}, without that class's "

@@ -14,6 +14,7 @@ from transformers import TrainingArguments, set_seed
 
 from ..bundled import locate
 from ..checks import UsageError
+from ..configuration import UNCALIBRATED
 from ..data.domains import pooled
 from ..data.sampling import draw
 from ..evaluation.outcomes import shuffled_cases
@@ -106,7 +107,7 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
         fit_new_layers(model, tokenizer, sample, arguments.device)
     own_length = model.config.max_sentence_length
     # A checkpoint reads whole sentences again, and what was chosen for the starting weights does not hold for it.
-    saved_settings = {"max_sentence_length": own_length, "step_temperature": 1.0, "review_margins": None}
+    saved_settings = {"max_sentence_length": own_length, **UNCALIBRATED}
     model.config.max_sentence_length = min(own_length, run.max_train_sentence_length or own_length)
     collator, began = DataCollatorForSentenceOrdering(tokenizer, model.config), time.perf_counter()
     examples = RunExamples(model, collator.processor, corpus.training, validation, arguments.seed, settings.fitting)
@@ -158,7 +159,7 @@ def _train(settings: Settings, arguments: TrainingArguments, corpus: Corpus) -> 
     if run.model and trainer.kept_step == 0 < trainer.state.global_step:
         # The starting model was kept, so what was chosen for its weights still holds.
         saved = load_config(locate(run.model))
-        model.config.step_temperature, model.config.review_margins = saved.step_temperature, saved.review_margins
+        model.config.update({name: getattr(saved, name) for name in UNCALIBRATED})
     with _leaving_together():
         if arguments.should_save:
             _finish(trainer, start, examples, corpus, settings)

@@ -65,7 +65,7 @@ def test_the_odds_of_a_repair_are_the_models_own_less_the_cost_of_each_move(pres
     orderer = SentenceOrderingPipeline(model, tokenizer, dtype="float32", device="cpu")
     given = orderer(document)["sentences"][::-1]
     with torch.no_grad():
-        # A doubt that leaves each move a cost of 0.001.
+        # A margin that leaves each move a cost of 0.001.
         encoded = model.encode(**BersonProcessor(tokenizer, model.config)([given]))
         mended = mend(encoded, len(given), 0.001 - 2 * math.log(len(given) - 1))
     before, after = orderer.score([given, [given[index] for index in mended.order]])
@@ -84,6 +84,16 @@ def test_the_default_leaves_a_sound_text_and_mends_a_spoilt_one(berson, tmp_path
     path = write_documents(tmp_path / "a.jsonl", [spoilt])
     assert berson("repair", path)[:2] == (0, "\n".join(TALE) + "\n")
     assert json.loads(berson("repair", path, "--json")[1])["moves"] == mended["moves"]
+
+
+def test_a_checkpoint_keeps_its_own_margin(model, tokenizer, tmp_path):
+    moves = []
+    for margin in (None, -50):
+        model.config.repair_margin = margin
+        SentenceOrderingPipeline(model, tokenizer).save_pretrained(tmp_path / str(margin))
+        moves.append(pipeline("sentence-ordering", model=str(tmp_path / str(margin))).repair(STORY)["moves"])
+    assert not moves[0]
+    assert moves[1]
 
 
 def test_options_of_ordering_are_refused(checkpoint):

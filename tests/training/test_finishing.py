@@ -131,12 +131,12 @@ def test_documents_that_cannot_be_misordered_do_not_flatter_the_card(train, tmp_
     assert card.data.eval_results[0].dataset_type == "my-val-2-jsonl"
 
 
-def test_any_training_loop_resets_the_temperature(model, process):
-    model.config.step_temperature = 2.0
+def test_any_training_loop_resets_what_was_chosen_for_the_weights(model, process):
+    model.config.step_temperature, model.config.repair_margin = 2.0, 1.5
     model(**process([STORY]), labels=[[0, 1, 2, 3]])
-    assert model.config.step_temperature == 2
+    assert (model.config.step_temperature, model.config.repair_margin) == (2, 1.5)
     model.train()(**process([STORY]), labels=[[0, 1, 2, 3]])
-    assert model.config.step_temperature == 1
+    assert (model.config.step_temperature, model.config.repair_margin) == (1, None)
 
 
 def test_evaluation_gives_each_domain_its_share_and_its_column(berson, domains, checkpoint):
