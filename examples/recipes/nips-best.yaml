@@ -1,14 +1,16 @@
-# Our best NIPS model: the checkpoint that comes with the package, fine-tuned for 20 minutes on two CPU cores.
+# Our best NIPS model: `large`, fine-tuned for an hour on a CPU.
 # berson train examples/recipes/nips-best.yaml --data NIPS --output-dir runs/nips-best
-model: default
+model: large
 
-max_train_samples: 100
-max_train_sentences: 10
-num_train_epochs: 1
-per_device_train_batch_size: 4
-learning_rate: 1e-5
-head_learning_rate: 1e-4
-warmup_steps: 0.1
+minutes: 60
+tokens_per_batch: 1200
+learning_rate: 1.5e-4
+head_learning_rate: 3e-4
+warmup_steps: 0.05
 
+# The rate falls to zero, so the last step is kept.
 eval_strategy: "no"
-max_report_samples: 24
+save_steps: 0.25
+save_total_limit: 1
+belongs_samples: 48
+max_report_samples: 48

@@ -1,15 +1,16 @@
-# Our best ROCStories model: the checkpoint that comes with the package, fine-tuned on one GPU.
+# Our best ROCStories model: `large`, fine-tuned for an hour on a CPU.
 # berson train examples/recipes/roc-best.yaml --data ROC_TRAIN --validation-data ROC --output-dir runs/roc-best
-model: default
+model: large
 
-num_train_epochs: 2
-sentences_per_batch: 480
-learning_rate: 3e-5
-head_learning_rate: 2e-4
-warmup_steps: 0.06
-weight_decay: 0.01
-dataloader_num_workers: 4
+minutes: 60
+tokens_per_batch: 900
+learning_rate: 1.5e-4
+head_learning_rate: 3e-4
+warmup_steps: 0.05
 
+# The rate falls to zero, so the last step is kept.
 eval_strategy: "no"
-max_report_samples: 1000
-calibrate: true
+save_steps: 0.25
+save_total_limit: 1
+belongs_samples: 48
+max_report_samples: 48
