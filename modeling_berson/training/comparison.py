@@ -21,7 +21,7 @@ from ..evaluation.tables import preset_tables
 from ..evaluation.trials import Trial, Trials
 from ..hardware import describe_device
 from ..modeling import BersonForSentenceOrdering
-from ..parts import Part
+from ..parts import Part, Value
 from ..persistence.card import CARD_NAME
 from ..persistence.loading import load_tokenizer, public_name
 from ..persistence.progress import locked, read_json, write_json
@@ -104,9 +104,9 @@ class Comparison:
         setting: Prose = [
             f"On the {len(cases)} {self.split} documents of ",
             Name(public_name(data)),
-            ", after training ",
-            Name(public_name(str(settings.run.encoder))),
-            f" on {len(training)} documents. Figures are means over the seeds ({', '.join(map(str, self.seeds))}), "
+            f", after training on {len(training)} documents. ",
+            *_backbones(self.systems, str(settings.run.encoder)),
+            f" Figures are means over the seeds ({', '.join(map(str, self.seeds))}), "
             "with 95% bootstrap intervals over documents and seeds. Speed is on "
             f"{' and '.join(sorted({one['device'] for one in results.values()}))}.",
             _inequality([trials.systems[system] for system in own if own[system][0].get("steps")]),
@@ -150,8 +150,7 @@ class Comparison:
             return
         folder.mkdir(parents=True, exist_ok=True)
         logger.info(f"Training {system} with seed {seed}. Its log is {folder / 'train.log'}.")
-        settings = systems()[system]
-        training = dict(PRESETS[str(settings["preset"])].training)
+        settings, training = systems()[system], _suited_flags(system)
         if self._given(_BATCH_SIZES):
             training.pop("tokens_per_batch", None)
         suited, own = ([f"--{name}={value}" for name, value in one.items()] for one in (training, settings))
@@ -181,6 +180,19 @@ class Comparison:
             result["ranks"] = [Outcome(case, one["order"], one["score"]).ranks for case, one in found]
             write_json(path, result)
         return result
+
+
+def _suited_flags(system: str) -> dict[str, Value]:
+    return dict(PRESETS[str(systems()[system]["preset"])].training)
+
+
+def _backbones(names: list[str], encoder: str) -> Prose:
+    """A sentence that names the recipe's backbone, and that of each system which brings its own."""
+    own = {name: backbone for name in names if (backbone := _suited_flags(name).get("encoder"))}
+    prose: Prose = [Name(public_name(encoder))] if len(own) < len(names) else []
+    for name, backbone in own.items():
+        prose += [", or " if prose else "", Name(public_name(str(backbone))), " for ", Name(name)]
+    return ["The backbone, where a system has one, is ", *prose, "."]
 
 
 def _exposure(folder: Path, model: BersonForSentenceOrdering, sample_size: int) -> dict[str, int | None]:

@@ -3,6 +3,7 @@ import dataclasses
 import io
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from tiny import HEAD, staged_documents, training_flags, write_documents
@@ -89,6 +90,15 @@ def test_the_tables_warn_where_equal_steps_were_unequal_documents(compare, large
 def test_a_size_of_batches_on_the_command_line_replaces_a_presets_own(compare, larger_batches):
     out = compare("--presets", "wide", "--max-steps", 2, "--per-device-train-batch-size", 3, "--json")[1]
     assert seen(out) == {"wide": 6}
+
+
+def test_the_tables_name_the_backbone_that_each_system_had(compare, backbone, bart, own_registry):
+    PRESETS["writer"] = dataclasses.replace(PRESETS["re-bart"], training={"encoder": bart})
+    usual, own = f"`{Path(backbone).name}`", f"`{Path(bart).name}` for `writer`"
+    for presets, named in [(["listnet"], usual), (["writer"], own), (["writer", "listnet"], f"{usual}, or {own}")]:
+        status, out, err = compare("--presets", *presets, "--max-steps", 1)
+        assert status == 0, err
+        assert f"where a system has one, is {named}. " in out
 
 
 @pytest.mark.parametrize(("flags", "expected"), [([], 20), (["--num-train-epochs", 1], 48), (["--max-steps", 3], 12)])
